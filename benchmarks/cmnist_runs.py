@@ -14,7 +14,7 @@ from pathlib import Path
 import torch
 
 from systematicity import cmnist
-from systematicity._score_files import describe_hardware
+from systematicity._runs.stored import describe_hardware
 from systematicity.cmnist.shipped import SHIPPED, write_scores
 
 COMMAND = "python benchmarks/cmnist_runs.py --mnist MNIST"

@@ -18,7 +18,7 @@ import jupytext
 import torch
 
 from systematicity import language_models
-from systematicity._score_files import Stored, describe_hardware, write_stored
+from systematicity._runs.stored import Stored, describe_hardware, write_stored
 from systematicity.language_models.stored import FILES
 
 CHAPTER = Path(__file__).parents[1] / "book" / "language-models.md"

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from systematicity import scan
-from systematicity._score_files import Stored, describe_hardware, write_stored
+from systematicity._runs.stored import Stored, describe_hardware, write_stored
 from systematicity.scan.stored import FILES
 
 CHAPTER = Path(__file__).parents[1] / "book" / "scan.md"

@@ -78,14 +78,19 @@ def test_imports_run_one_way_between_folders():
 
 
 def test_a_private_module_serves_only_its_own_package():
-    private = [(a, b) for a, b in edges() if b.rpartition(".")[2].startswith("_")]
+    private = [(a, b) for a, b in edges() if "._" in b and "__" not in b]
     assert private
-    assert not [(a, b) for a, b in private if not inside(a, folder(b)) and "__" not in b]
+    assert not [(a, b) for a, b in private if not inside(a, b.rpartition("._")[0])]
 
 
-def test_the_shared_core_imports_only_the_roots_helpers():
+def test_the_root_holds_packages_and_nothing_loose():
+    assert [file.name for file in (ROOT / "lib/systematicity").glob("*.py")] == ["__init__.py"]
+
+
+def test_the_shared_core_imports_only_the_private_packages():
     ours = reachable("systematicity.problem") & FILES.keys()
-    assert {folder(name) for name in ours} == {"systematicity", "systematicity.problem"}
+    parts = {folder(name).removeprefix("systematicity") for name in ours}
+    assert parts == {"", ".problem", "._guards", "._runs"}
 
 
 def test_theory_and_simulation_never_import_each_other():

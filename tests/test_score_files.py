@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from systematicity._score_files import Stored, describe_hardware, read_stored, write_stored
+from systematicity._runs.stored import Stored, describe_hardware, read_stored, write_stored
 
 
 def test_a_stored_file_reads_back_with_rounded_read_only_scores(tmp_path):

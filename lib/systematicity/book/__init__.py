@@ -3,7 +3,7 @@
 This is a thin face. It holds this book's colours, and the rest comes from ``bookpress.figures``.
 """
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 
 require_extra("book", "notebooks", "IPython", "ipywidgets", "matplotlib")
 

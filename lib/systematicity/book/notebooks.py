@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 from systematicity.book._released import DEFAULTS
 
 require_extra("book.notebooks", "notebooks", "jupytext", "pybtex")

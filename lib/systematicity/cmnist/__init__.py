@@ -9,7 +9,7 @@ describes longer runs, and :func:`load_stored` opens the scores of ours.
 # ruff: noqa: E402
 import sys
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 
 require_extra("cmnist", "torch", "torch")
 

@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from systematicity._arguments import choice, integers
+from systematicity._guards.arguments import choice, integers
 from systematicity.cmnist import PRESETS, Preset, load_digits, train
 from systematicity.cmnist.networks import ARCHITECTURES
 

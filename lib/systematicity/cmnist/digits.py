@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 from systematicity.cmnist.files import PathLike, as_path, naming, read_idx, read_npz
 
 IDX_NAMES = (

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
-from systematicity._memory import TooLargeError, require_memory
+from systematicity._guards.memory import TooLargeError, require_memory
 
 Arrays = dict[str, NDArray[Any]]
 PathLike = str | os.PathLike[str]

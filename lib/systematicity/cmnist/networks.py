@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import skip_init
 
-from systematicity._arguments import choice, integer
-from systematicity._memory import require_memory
+from systematicity._guards.arguments import choice, integer
+from systematicity._guards.memory import require_memory
 from systematicity.cmnist.presets import Preset, resolve
 from systematicity.cmnist.task import HEAD_SIZES
 

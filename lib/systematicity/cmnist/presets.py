@@ -6,7 +6,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from systematicity._arguments import choice, flag, integer, number
+from systematicity._guards.arguments import choice, flag, integer, number
 
 Pairs = tuple[tuple[int, int], ...]
 

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from systematicity._arguments import instance
+from systematicity._guards.arguments import instance
 from systematicity.cmnist.networks import Network
 from systematicity.cmnist.task import HEAD_SIZES, PLACES, Triples, digits_of
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from systematicity._arguments import choice
-from systematicity._score_files import Stored, read_stored, write_stored
+from systematicity._guards.arguments import choice
+from systematicity._runs.stored import Stored, read_stored, write_stored
 from systematicity.cmnist.files import PathLike, as_path, naming
 from systematicity.cmnist.presets import Preset
 from systematicity.cmnist.runs import Run

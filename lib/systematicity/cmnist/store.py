@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from systematicity._score_files import describe_hardware
+from systematicity._runs.stored import describe_hardware
 from systematicity.cmnist import PRESETS, Run, StoredRuns, load_digits, load_run
 from systematicity.cmnist.digits import fingerprint
 from systematicity.cmnist.shipped import changes, write_scores

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from systematicity._arguments import instance, integer, number
-from systematicity._memory import require_memory
+from systematicity._guards.arguments import instance, integer, number
+from systematicity._guards.memory import require_memory
 from systematicity.cmnist.digits import Digits, load_digits
 from systematicity.cmnist.presets import Preset, resolve
 

@@ -6,7 +6,7 @@ Reading the stored runs needs no extra, and downloads nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 from systematicity.language_models.stored import stored_runs
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from systematicity._arguments import choice
-from systematicity._score_files import Stored, read_stored
+from systematicity._guards.arguments import choice
+from systematicity._runs.stored import Stored, read_stored
 
 FILES = {kind: Path(__file__).with_name(f"{kind}.json") for kind in ("trained", "pretrained")}
 

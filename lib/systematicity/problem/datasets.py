@@ -9,11 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from systematicity._arguments import instance, integer, integers, number
-from systematicity._arrays import LARGEST, FloatArray, column_names, frozen, matrix, warn_if_renamed
-from systematicity._memory import require_floats
-from systematicity._results import ReadOnly
-from systematicity._warnings import warn
+from systematicity._guards.arguments import instance, integer, integers, number
+from systematicity._guards.arrays import (
+    LARGEST,
+    FloatArray,
+    column_names,
+    frozen,
+    matrix,
+    warn_if_renamed,
+)
+from systematicity._guards.memory import require_floats
+from systematicity._guards.warnings import warn
+from systematicity._runs.results import ReadOnly
 from systematicity.problem.modes import RowSpace
 from systematicity.problem.whitening import coarseness, whiten, whitening
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from systematicity._arrays import FloatArray, IntArray, flip, frozen
-from systematicity._memory import require_floats
-from systematicity._results import ReadOnly
+from systematicity._guards.arrays import FloatArray, IntArray, flip, frozen
+from systematicity._guards.memory import require_floats
+from systematicity._runs.results import ReadOnly
 
 _SAME = 1e-9  # values this close, relative to their size, are one value repeated
 _ROUND_OFF = 1e-13  # what an SVD can lose, relative to the size of its matrix

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from systematicity._arguments import choice, count, indices, instance, integer
-from systematicity._arrays import FloatArray
+from systematicity._guards.arguments import choice, count, indices, instance, integer
+from systematicity._guards.arrays import FloatArray
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import RowSpace, Spectrum, numerical_spectrum, row_space
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from systematicity._arguments import instance, number
-from systematicity._memory import require_floats
-from systematicity._sweep import progress
-from systematicity._warnings import warn
+from systematicity._guards.arguments import instance, number
+from systematicity._guards.memory import require_floats
+from systematicity._guards.warnings import warn
+from systematicity._runs.sweep import progress
 from systematicity.problem.datasets import Dataset, columns_of, warn_if_unlike
 from systematicity.problem.networks import Module, Network, Part, parts_of, weight_count
 from systematicity.problem.results import Settings

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from systematicity._arguments import instance, integer
-from systematicity._arrays import FloatArray, IntArray, flip, frozen
-from systematicity._results import Labelled, ReadOnly, table
+from systematicity._guards.arguments import instance, integer
+from systematicity._guards.arrays import FloatArray, IntArray, flip, frozen
+from systematicity._runs.results import Labelled, ReadOnly, table
 from systematicity.problem.datasets import Columns, Dataset, columns_of, warn_if_unlike
 from systematicity.problem.networks import Network
 from systematicity.problem.starts import Start, Weights

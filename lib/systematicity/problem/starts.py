@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from systematicity._arguments import count, indices, instance, number
-from systematicity._arrays import LARGEST, FloatArray, frozen, plain
-from systematicity._memory import require_floats
-from systematicity._results import ReadOnly
+from systematicity._guards.arguments import count, indices, instance, number
+from systematicity._guards.arrays import LARGEST, FloatArray, frozen, plain
+from systematicity._guards.memory import require_floats
+from systematicity._runs.results import ReadOnly
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import Spectrum
 from systematicity.problem.networks import Network, Part, layer_shapes, parts_of, weight_count

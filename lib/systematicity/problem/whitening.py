@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from systematicity._arrays import FloatArray
+from systematicity._guards.arrays import FloatArray
 from systematicity.problem.modes import RowSpace, row_space
 
 # How far off a computed feature may be, as a share of its size

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from systematicity._arguments import integer
-from systematicity._arrays import FloatArray, column_names, matrix, warn_if_renamed
-from systematicity._memory import require_floats
+from systematicity._guards.arguments import integer
+from systematicity._guards.arrays import FloatArray, column_names, matrix, warn_if_renamed
+from systematicity._guards.memory import require_floats
 
 
 def kernel(inputs: ArrayLike, others: ArrayLike | None = None, *, depth: int = 2) -> FloatArray:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from systematicity._arguments import recorded
-from systematicity._arrays import FloatArray, IntArray, flip
+from systematicity._guards.arguments import recorded
+from systematicity._guards.arrays import FloatArray, IntArray, flip
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Module, as_index
 from systematicity.problem.requests import Request

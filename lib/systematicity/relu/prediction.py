@@ -6,9 +6,9 @@ from functools import reduce
 
 import numpy as np
 
-from systematicity._arrays import LARGEST, FloatArray, IntArray
-from systematicity._divergence import diverged
-from systematicity._warnings import warn
+from systematicity._guards.arrays import LARGEST, FloatArray, IntArray
+from systematicity._guards.divergence import diverged
+from systematicity._guards.warnings import warn
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Module, Network, as_index
 from systematicity.problem.requests import Request, accept

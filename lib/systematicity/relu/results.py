@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from systematicity._arrays import FloatArray, IntArray
-from systematicity._results import Labelled
+from systematicity._guards.arrays import FloatArray, IntArray
+from systematicity._runs.results import Labelled
 from systematicity.problem.results import Result
 from systematicity.problem.starts import Weights
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from systematicity._arrays import FloatArray, flip
-from systematicity._divergence import require_descent, warn_if_rising
-from systematicity._warnings import warn
+from systematicity._guards.arrays import FloatArray, flip
+from systematicity._guards.divergence import require_descent, warn_if_rising
+from systematicity._guards.warnings import warn
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Network, as_index
 from systematicity.problem.requests import Request, accept, every_epoch

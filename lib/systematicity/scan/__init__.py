@@ -12,7 +12,7 @@ The data are generated from the grammar, with no download. Only training and sco
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 from systematicity.scan.grammar import ACTIONS, SPLITS, TOKENS, Split, commands, read, split
 from systematicity.scan.stored import stored_runs
 

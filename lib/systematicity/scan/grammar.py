@@ -10,7 +10,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from systematicity._arguments import choice, instance
+from systematicity._guards.arguments import choice, instance
 
 #: The tokens of commands. A model sees each as its index here.
 TOKENS = (

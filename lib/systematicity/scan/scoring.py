@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from systematicity._arguments import instance
-from systematicity._models import evaluating, require_shape
-from systematicity._sweep import progress
+from systematicity._guards.arguments import instance
+from systematicity._runs.sweep import progress
+from systematicity._torch.models import evaluating, require_shape
 from systematicity.scan.grammar import (
     ACTIONS,
     LONGEST_ANSWER,

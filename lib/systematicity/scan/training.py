@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from systematicity._arguments import choice, flag, integer, integers, number
-from systematicity._models import Learner, build_each
-from systematicity._sweep import progress, sweep
+from systematicity._guards.arguments import choice, flag, integer, integers, number
+from systematicity._runs.sweep import progress, sweep
+from systematicity._torch.models import Learner, build_each
 from systematicity.scan import grammar
 from systematicity.scan.grammar import SPLITS, Split
 from systematicity.scan.scoring import encode, require_causal, run, score, steps_of, teach

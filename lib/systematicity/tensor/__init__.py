@@ -9,7 +9,7 @@ It is tested on nouns that it never heard in that position::
     print(result.max_accuracy.mean(), result.converged.mean())
 """
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 
 require_extra("tensor", "torch", "torch")
 

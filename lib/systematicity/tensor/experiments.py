@@ -12,13 +12,13 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from systematicity._arguments import choice, flag, instance, integer, integers
-from systematicity._memory import require_memory
-from systematicity._models import build, require_shape, share_weights, state_of
-from systematicity._results import Labelled, ReadOnly, table
-from systematicity._seeds import seeded
-from systematicity._sweep import progress, sweep
-from systematicity._warnings import warn
+from systematicity._guards.arguments import choice, flag, instance, integer, integers
+from systematicity._guards.memory import require_memory
+from systematicity._guards.warnings import warn
+from systematicity._runs.results import Labelled, ReadOnly, table
+from systematicity._runs.sweep import progress, sweep
+from systematicity._torch.models import build, require_shape, share_weights, state_of
+from systematicity._torch.seeds import seeded
 from systematicity.tensor.networks import Elman, Feedforward, TensorRecurrent
 from systematicity.tensor.stack import Stack
 from systematicity.tensor.tasks import NOUNS, POSITIONS, Task, sentence_task

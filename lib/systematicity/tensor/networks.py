@@ -8,8 +8,8 @@ The default sizes suit the sentence task, which has eight words and three positi
 import torch
 from torch import Tensor, nn
 
-from systematicity._arguments import flag, integer
-from systematicity._memory import require_memory
+from systematicity._guards.arguments import flag, integer
+from systematicity._guards.memory import require_memory
 from systematicity.tensor.binding import bind, unbind
 
 INITIAL_RANGE = 0.5

@@ -35,7 +35,7 @@ def _digest(value: object) -> object:
     """Something that ``==`` can compare, even for a tensor or a function."""
     if isinstance(value, int | float | str | None):
         return value
-    from systematicity._fingerprint import fingerprint  # joblib is slow to import
+    from systematicity._runs.fingerprint import fingerprint  # joblib is slow to import
 
     try:
         return fingerprint(value, job=None)

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from systematicity._arguments import instance, integer
-from systematicity._arrays import IntArray, frozen
-from systematicity._memory import require_memory
-from systematicity._results import ReadOnly
+from systematicity._guards.arguments import instance, integer
+from systematicity._guards.arrays import IntArray, frozen
+from systematicity._guards.memory import require_memory
+from systematicity._runs.results import ReadOnly
 
 WORDS = ("Bill", "John", "Karen", "Mark", "Vivian", "calls", "chases", "loves")
 NOUNS, VERBS, POSITIONS = 5, 3, 3

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from systematicity._arguments import choice, flag, instance, integer, number
-from systematicity._models import Model, build, evaluating, precision
-from systematicity._seeds import seeded
-from systematicity._sweep import progress
-from systematicity._warnings import warn
+from systematicity._guards.arguments import choice, flag, instance, integer, number
+from systematicity._guards.warnings import warn
+from systematicity._runs.sweep import progress
+from systematicity._torch.models import Model, build, evaluating, precision
+from systematicity._torch.seeds import seeded
 from systematicity.tensor.stack import Stack, Weights, alike
 from systematicity.tensor.tasks import Sequences, Task
 

@@ -13,7 +13,7 @@ Use it to ask what a bias, Adam, minibatches or cross-entropy change::
     print(run.loss[:, -1])
 """
 
-from systematicity._extras import require_extra
+from systematicity._guards.extras import require_extra
 
 require_extra("torchnet", "torch", "torch")
 

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 from torch.optim import LBFGS, Optimizer
 
-from systematicity._arguments import instance
-from systematicity._arrays import FloatArray, IntArray
-from systematicity._divergence import Diverged
-from systematicity._models import Learner, evaluating, precision, require_shape
-from systematicity._sweep import progress
-from systematicity._warnings import warn
+from systematicity._guards.arguments import instance
+from systematicity._guards.arrays import FloatArray, IntArray
+from systematicity._guards.divergence import Diverged
+from systematicity._guards.warnings import warn
+from systematicity._runs.sweep import progress
+from systematicity._torch.models import Learner, evaluating, precision, require_shape
 from systematicity.problem.datasets import Dataset
 
 Loss = Callable[[Tensor, Tensor], Tensor]

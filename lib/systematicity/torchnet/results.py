@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from torch import nn
 
-from systematicity._arrays import FloatArray, IntArray
-from systematicity._results import Labelled, ReadOnly, table
+from systematicity._guards.arrays import FloatArray, IntArray
+from systematicity._runs.results import Labelled, ReadOnly, table
 
 if TYPE_CHECKING:
     import xarray

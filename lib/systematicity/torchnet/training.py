@@ -6,10 +6,10 @@ import numpy as np
 from torch import nn
 from torch.optim import Optimizer
 
-from systematicity._arguments import choice, instance, integer, integers, recorded
-from systematicity._arrays import FloatArray
-from systematicity._models import build_each
-from systematicity._sweep import progress
+from systematicity._guards.arguments import choice, instance, integer, integers, recorded
+from systematicity._guards.arrays import FloatArray
+from systematicity._runs.sweep import progress
+from systematicity._torch.models import build_each
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.requests import require_matching
 from systematicity.torchnet.descent import LOSSES, Loss, Recipe, Record, learn

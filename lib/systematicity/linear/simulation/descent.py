@@ -12,8 +12,13 @@ from functools import reduce
 
 import numpy as np
 
-from systematicity._arrays import FloatArray, IntArray, flip
-from systematicity._divergence import diverged, require_descent, warn_if_rising, warn_if_unstable
+from systematicity._guards.arrays import FloatArray, IntArray, flip
+from systematicity._guards.divergence import (
+    diverged,
+    require_descent,
+    warn_if_rising,
+    warn_if_unstable,
+)
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import RowSpace
 from systematicity.problem.networks import Module, as_index, share_outputs

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from systematicity._arguments import flag, integer
-from systematicity._arrays import FloatArray, IntArray, flip, matrix
-from systematicity._memory import require_floats
-from systematicity._sweep import progress
+from systematicity._guards.arguments import flag, integer
+from systematicity._guards.arrays import FloatArray, IntArray, flip, matrix
+from systematicity._guards.memory import require_floats
+from systematicity._runs.sweep import progress
 from systematicity.linear.simulation.descent import Descent, condensed
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import row_space, strengths

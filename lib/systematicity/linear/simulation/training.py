@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from systematicity._arguments import flag, recorded
-from systematicity._arrays import FloatArray, IntArray, flip
+from systematicity._guards.arguments import flag, recorded
+from systematicity._guards.arrays import FloatArray, IntArray, flip
 from systematicity.linear.simulation.descent import Descent, condensed
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import entry_means

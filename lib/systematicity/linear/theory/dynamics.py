@@ -10,10 +10,10 @@ from scipy.integrate import solve_ivp
 from scipy.special import exprel
 from tqdm import tqdm
 
-from systematicity._arguments import flag, integer, number, recorded
-from systematicity._arrays import FloatArray, IntArray, plain
-from systematicity._divergence import diverged, require_descent, warn_if_rising
-from systematicity._sweep import progress
+from systematicity._guards.arguments import flag, integer, number, recorded
+from systematicity._guards.arrays import FloatArray, IntArray, plain
+from systematicity._guards.divergence import diverged, require_descent, warn_if_rising
+from systematicity._runs.sweep import progress
 from systematicity.problem.requests import MOST_STEPS
 
 Field = Callable[[FloatArray], FloatArray]

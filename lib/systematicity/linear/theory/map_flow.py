@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.integrate import BDF
 
-from systematicity._arrays import FloatArray
-from systematicity._memory import require_floats
+from systematicity._guards.arrays import FloatArray
+from systematicity._guards.memory import require_floats
 from systematicity.linear.theory.dynamics import Clock, Field, integrate
 from systematicity.linear.theory.trajectories import Maps
 from systematicity.problem.networks import share_outputs

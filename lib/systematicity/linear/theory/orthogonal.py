@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from systematicity._arrays import FloatArray
+from systematicity._guards.arrays import FloatArray
 from systematicity.linear.theory.dynamics import Clock, follow
 
 

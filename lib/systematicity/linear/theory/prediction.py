@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from systematicity._arguments import flag, recorded
+from systematicity._guards.arguments import flag, recorded
 from systematicity.linear.theory import map_flow, orthogonal, validity
 from systematicity.linear.theory.dynamics import Clock, grow
 from systematicity.linear.theory.random_starts import coupled_maps, shallow_maps, walsh_start

@@ -4,8 +4,8 @@ from itertools import tee
 
 import numpy as np
 
-from systematicity._arrays import FloatArray, IntArray, flip
-from systematicity._divergence import require_descent, warn_if_unstable
+from systematicity._guards.arrays import FloatArray, IntArray, flip
+from systematicity._guards.divergence import require_descent, warn_if_unstable
 from systematicity.linear.theory.dynamics import Clock, grow
 from systematicity.linear.theory.spectrum import Kinds
 from systematicity.linear.theory.trajectories import Maps, lone_modes

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import hadamard
 
-from systematicity._arguments import instance
-from systematicity._arrays import FloatArray, IntArray
-from systematicity._memory import require_floats
+from systematicity._guards.arguments import instance
+from systematicity._guards.arrays import FloatArray, IntArray
+from systematicity._guards.memory import require_floats
 from systematicity.problem.datasets import CompositionalDataset, Dataset
 from systematicity.problem.modes import Spectrum
 from systematicity.problem.networks import Network, Part, share_outputs

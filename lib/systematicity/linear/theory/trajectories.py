@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from systematicity._arrays import FloatArray, IntArray, flip
+from systematicity._guards.arrays import FloatArray, IntArray, flip
 from systematicity.linear.theory.dynamics import Clock
 from systematicity.linear.theory.spectrum import Kinds, closed_forms, module_spectrum
 from systematicity.problem.modes import Spectrum, strengths

@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from systematicity._arrays import FloatArray
-from systematicity._warnings import warn
+from systematicity._guards.arrays import FloatArray
+from systematicity._guards.warnings import warn
 from systematicity.linear.theory.dynamics import Clock
 from systematicity.linear.theory.random_starts import mixture
 from systematicity.linear.theory.spectrum import Kinds, closed_forms, module_spectrum

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from systematicity._memory import require_floats
-from systematicity._warnings import warn
+from systematicity._guards.memory import require_floats
+from systematicity._guards.warnings import warn
 
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]

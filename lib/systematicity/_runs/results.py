@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from systematicity import __version__
-from systematicity._arrays import frozen
-from systematicity._extras import require_extra
+from systematicity._guards.arrays import frozen
+from systematicity._guards.extras import require_extra
 
 if TYPE_CHECKING:
     import xarray

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from systematicity._arrays import FloatArray
-from systematicity._warnings import warn
+from systematicity._guards.arrays import FloatArray
+from systematicity._guards.warnings import warn
 
 _BLOW_UP = 1e3  # descent that multiplies the loss by this much is not descending
 _RISING = "gradient descent is diverging at learning_rate={:g}: use {}"

@@ -11,8 +11,8 @@ from typing import Any
 
 import cloudpickle
 
-from systematicity._fingerprint import fingerprint
-from systematicity._warnings import warn
+from systematicity._guards.warnings import warn
+from systematicity._runs.fingerprint import fingerprint
 
 
 class JobCache:

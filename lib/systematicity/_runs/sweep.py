@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from systematicity._arguments import choice, instance
-from systematicity._warnings import warn
+from systematicity._guards.arguments import choice, instance
+from systematicity._guards.warnings import warn
 
 Setting = TypeVar("Setting")
 Result = TypeVar("Result")
@@ -91,7 +91,7 @@ def sweep(
     results: dict[int, Any] = {}
     kept = None
     if cache is not None:
-        from systematicity._job_cache import JobCache  # joblib is slow to import
+        from systematicity._runs.cache import JobCache  # joblib is slow to import
 
         kept = JobCache(instance("cache", cache, str, Path), function, jobs)
         results = kept.finished()

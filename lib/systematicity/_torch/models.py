@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
-from systematicity._arguments import instance, integer
-from systematicity._memory import require_memory
-from systematicity._seeds import seeded
+from systematicity._guards.arguments import instance, integer
+from systematicity._guards.memory import require_memory
+from systematicity._torch.seeds import seeded
 
 Model = Callable[[], nn.Module]
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from systematicity._arrays import frozen
+from systematicity._guards.arrays import frozen
 
 FIGURES = 5  # significant figures kept of a score: far finer than the spread between seeds
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from systematicity._arrays import IntArray
-from systematicity._memory import require_floats, require_memory
+from systematicity._guards.arrays import IntArray
+from systematicity._guards.memory import require_floats, require_memory
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""What is asked at the door of a public function: arguments, arrays, memory and divergence."""

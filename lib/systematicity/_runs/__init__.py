@@ -1,0 +1,1 @@
+"""How an experiment is run, kept and shown: sweeps, stored runs, tables and progress."""

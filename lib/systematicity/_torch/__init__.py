@@ -1,0 +1,1 @@
+"""A user's torch model: building, seeding and evaluating it."""
