@@ -9,6 +9,8 @@ from pathlib import Path
 import jupytext
 import pytest
 
+from bookpress.notebooks.contents import FOLD
+
 BOOK = Path(__file__).parents[2] / "book"
 CHAPTERS = [file for file in sorted(BOOK.glob("*.md")) if "{code-cell}" in file.read_text("utf-8")]
 each_chapter = pytest.mark.parametrize("file", CHAPTERS, ids=lambda file: file.stem)
@@ -19,7 +21,7 @@ FIGURES = r"book\.(show|explore|table)\("
 def cells(file):
     """The source of each code cell, and whether it is folded."""
     code = (cell for cell in jupytext.read(file).cells if cell.cell_type == "code")
-    return [(cell.source, "hide-input" in cell.metadata.get("tags", ())) for cell in code]
+    return [(cell.source, bool(FOLD.match(cell.source))) for cell in code]
 
 
 def global_names(source):
@@ -64,11 +66,10 @@ def test_no_fold_changes_a_global_setting(file):
 
 
 @each_chapter
-def test_a_fold_is_labelled_and_holds_one_short_thing(file):
-    for source, folded in cells(file):
+def test_a_cell_holds_one_short_thing(file):
+    for source, _ in cells(file):
         assert len(source.splitlines()) <= 45, source
         assert not (re.search(CHECKS, source) and re.search(FIGURES, source)), source
-        assert not folded or re.match(r"# (Figure|Table|Check|Setup): \S", source), source
 
 
 @each_chapter

@@ -19,7 +19,6 @@ jupytext: {text_representation: {format_name: myst}}
 # Chapter
 
 ```{code-cell}
-:tags: [hide-input]
 # Setup: a <b> and a "quote"
 text = "it's\N{NO-BREAK SPACE}2"
 print("one", end=" ", flush=True)

@@ -6,7 +6,7 @@ from html import escape
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from bookpress.notebooks.contents import plain_maths
+from bookpress.notebooks.contents import FOLD, plain_maths
 
 
 def connect(app: Sphinx) -> None:
@@ -19,6 +19,9 @@ def connect(app: Sphinx) -> None:
 def _label_code(app: Sphinx, doctree: nodes.document) -> None:
     """A folded cell's first line is a comment that says what it holds. Show that on the fold."""
     for cell in doctree.findall(nodes.container):
+        if cell.get("nb_element") == "cell_code" and FOLD.match(cell.astext()):
+            cell["hide_mode"] = "input"
+            cell["classes"].insert(1, "tag_hide-input")
         if cell.get("hide_mode") and (comment := re.match(r"# (.+)", cell.children[0].astext())):
             cell["prompt_show"] = cell["prompt_hide"] = plain_maths(comment[1]).replace("`", "")
             if comment[1].startswith(("Check:", "Setup:")):  # shown only with the checks

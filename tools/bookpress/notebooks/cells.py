@@ -11,7 +11,7 @@ import jupytext
 from nbformat import NotebookNode, v4
 
 from bookpress.figures.display import passage
-from bookpress.notebooks.contents import Contents
+from bookpress.notebooks.contents import FOLD, Contents
 from bookpress.notebooks.markdown import COMPUTED, SOLUTION, UNKNOWN, Converter, anchor_tag
 from bookpress.session import digest
 
@@ -47,7 +47,8 @@ def notebook(contents: Contents, page: str, site: str | None = None) -> Notebook
     numbers = contents.numbers(page)
     for cell in source.cells:
         if cell.cell_type == "code":
-            folded = in_solution or "hide-input" in cell.metadata.get("tags", ())
+            tagged = "hide-input" in cell.metadata.get("tags", ())
+            folded = in_solution or tagged or FOLD.match(cell.source)
             if drawn := [label for label in numbers if f'"{label}"' in cell.source]:
                 _add_anchors(cells, drawn)
             cells.append(_code(cell.source, {**cell.metadata, **(_FOLDED if folded else {})}))

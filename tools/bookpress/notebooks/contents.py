@@ -17,6 +17,7 @@ from pybtex.richtext import Text
 from bookpress.notebooks.figures import figures
 from bookpress.settings import Settings
 
+FOLD = re.compile(r"# (Figure|Table|Check|Setup):")  # how a folded cell begins
 NUMBERED = re.compile(r"exercise(?:-start)?|prf:(?!proof)\w+")  # directives that get a number
 _CODE = re.compile(r"^(`{3,})(?:\{code-cell\}|\{literalinclude\}|\w).*?^\1$", re.S | re.M)
 _LANDMARK = re.compile(
