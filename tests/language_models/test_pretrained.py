@@ -86,10 +86,10 @@ def test_a_missing_extra_is_named(monkeypatch):
         language_models.Pretrained("openai-community/gpt2")
 
 
-def test_stored_runs_need_no_torch_and_an_unreachable_hub_gets_one_sentence(tmp_path):
+def test_only_loading_needs_torch_and_an_unreachable_hub_gets_one_sentence(tmp_path):
     script = (
         "import sys; from systematicity import language_models as lm\n"
-        "lm.stored_runs('pretrained')\n"
+        "lm.stored_runs('pretrained'), lm.Pretrained.logits.__doc__\n"
         "assert not {'torch', 'transformers'} & set(sys.modules)\n"
         "lm.Pretrained('openai-community/gpt2')"
     )

@@ -1,4 +1,8 @@
-"""Asking a pretrained language model which noun comes next."""
+"""Asking a pretrained language model which noun comes next.
+
+torch and transformers are imported where they are used, so that the class can be imported and
+documented without them.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from systematicity._guards.extras import require_extra
 
 
 class Pretrained:
@@ -29,8 +32,12 @@ class Pretrained:
     """
 
     def __init__(self, name: str | Path) -> None:
+        require_extra("language_models.Pretrained", "transformers", "torch", "transformers")
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+
         try:
-            self.network: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+            self.network: Any = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+            self.network.requires_grad_(False)
             self.tokenizer: Any = AutoTokenizer.from_pretrained(name)
         except OSError as error:
             raise OSError(
@@ -38,7 +45,6 @@ class Pretrained:
                 "huggingface.co, or give a folder that holds the model."
             ) from error
 
-    @torch.no_grad()
     def logits(
         self, prompt: str, questions: Sequence[str], nouns: Sequence[Sequence[str]]
     ) -> NDArray[np.float32]:
@@ -57,6 +63,9 @@ class Pretrained:
         ndarray
             The logits, as ``[question, noun]``.
         """
+        import torch
+        from torch.nn.utils.rnn import pad_sequence
+
         wanted = torch.tensor([[self._token(noun) for noun in row] for row in nouns])
         if len(wanted) != len(questions):
             raise ValueError(f"nouns has {len(wanted)} rows, for {len(questions)} questions")
@@ -92,7 +101,7 @@ class Pretrained:
             raise ValueError("invented nouns need a model whose input and output share embeddings")
         table, tokens = table.detach(), [self._token(noun) for noun in nouns]
         real = table[tokens]
-        noise = torch.tensor(rng.normal(size=real.shape), dtype=real.dtype)
+        noise = real.new_tensor(rng.normal(size=real.shape))
         table[tokens] = real.mean(dim=0) + real.std(dim=0) * noise
         try:
             yield
