@@ -133,7 +133,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copytree(ROOT / "book", folder / "book")
-        for file in ("_config.yml", "_moved.yml", "_toc.yml"):
+        for file in ("_config.yml", "_toc.yml"):
             shutil.copy(ROOT / file, folder)
         report_builds(folder)
     os.chdir(ROOT / "book")

@@ -67,14 +67,6 @@ def test_the_papers_are_covered(records):
     assert expected <= {source for record in records for source in places(record)}
 
 
-def test_released_addresses_and_anchors_are_kept():
-    """Of sections, equations, exercises, terms and library names. See ``_moved.yml``."""
-    for line in Path(__file__).with_name("released.txt").read_text("utf-8").splitlines():
-        name, *anchors = line.split()
-        page = (ROOT / "_build" / "html" / "book" / f"{name}.html").read_text("utf-8")
-        assert not [anchor for anchor in anchors if f'id="{anchor}"' not in page], name
-
-
 def test_every_approximation_is_checked_as_one(records):
     """Otherwise an equals sign in its place would pass."""
     formulas = [record for record in records if record["kind"] == "formula"]

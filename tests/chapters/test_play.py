@@ -105,14 +105,21 @@ def test_any_cell_can_be_run_again(folder, monkeypatch):
     assert NOTICE not in shown
 
 
-def test_a_students_notebook_from_the_first_release_is_kept_and_still_runs(tmp_path, monkeypatch):
-    file = Path(shutil.copy(Path(__file__).with_name("released") / "datasets.ipynb", tmp_path))
+@pytest.mark.parametrize(
+    ("name", "version", "expected"),
+    [("datasets", "0.2.0", "Correct"), ("tour", "0.3.0", NOTICE)],
+)
+def test_an_edited_notebook_of_an_earlier_release_is_kept_and_still_runs(
+    tmp_path, monkeypatch, name, version, expected
+):
+    file = Path(shutil.copy(Path(__file__).with_name("released") / f"{name}.ipynb", tmp_path))
     before = file.read_bytes()
-    command = [sys.executable, "-m", "systematicity.book.notebooks", tmp_path, "--book", ROOT]
+    assert nbformat.read(file, 4).metadata.systematicity.version == version
+    command = [sys.executable, "-m", "bookpress.notebooks", tmp_path, "--book", ROOT]  # make lab's
     assert f"Kept your edits in {file}" in subprocess.check_output(command, text=True)
     assert file.read_bytes() == before
-    shown = run_by_hand(tmp_path, "datasets", code_of(tmp_path, "datasets"), monkeypatch)
-    assert "Formula checked (eq-cheapest-share)" in shown
+    shown = run_by_hand(tmp_path, name, code_of(tmp_path, name), monkeypatch)
+    assert "Formula checked" in shown
     assert "⚠" not in shown
-    assert "Correct" in shown
+    assert expected in shown
     assert shown.endswith("My own figure.")

@@ -84,7 +84,7 @@ check.attempt(2.2, lambda answer: answer(1))
         for kind in ("Identity", "Claim", "Formula"):
             assert f"⚠ {kind} no longer holds" in text
         assert "Not yet: the answer should be a function" in text
-        as_the_build = "import os; os.environ['SYSTEMATICITY_CHAPTER'] = 'a.md'"
+        as_the_build = "import os; os.environ['EQCHECK_CHAPTER'] = 'a.md'"
         assert run(as_the_build + cell, by_hand=True)[0] == "error"
     finally:
         kernel.stop_channels()

@@ -16,8 +16,8 @@ def test_pages_are_joined_with_bookmarks_and_links(chromium, html, tmp_path):
     for name, following in pairwise(["welcome", "systematicity", "bibliography"]):
         page, link = html / "book" / f"{name}.html", r'(<link rel="next"[^>]*href=")[^"]*'
         page.write_text(re.sub(link, rf"\1{following}.html", page.read_text("utf-8")), "utf-8")
-    released = [sys.executable, "-m", "systematicity.book.printing"]  # it calls bookpress.printing
-    subprocess.run([*released, html, tmp_path / "book.pdf"], check=True)
+    command = [sys.executable, "-m", "bookpress.printing"]
+    subprocess.run([*command, html, tmp_path / "book.pdf"], check=True)
 
     book = PdfReader(tmp_path / "book.pdf")
     starts = {

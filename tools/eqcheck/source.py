@@ -12,7 +12,6 @@ from typing import Any
 from eqcheck import kernel
 
 CHAPTER_VARIABLE = "EQCHECK_CHAPTER"  # a build sets it for each kernel that it starts
-CHAPTER_VARIABLES = [CHAPTER_VARIABLE]  # a book may add a name of its own for it
 
 _DISPLAYED = re.compile(
     r'(?:<span id="equation-(?P<anchor>[^"]+)"></span>\s*)?'  # as a student's notebook has it
@@ -71,7 +70,7 @@ def find(label: str) -> Printed:
 
 def built_file() -> Path | None:
     """The chapter that a build is running."""
-    return next((Path(os.environ[v]) for v in CHAPTER_VARIABLES if os.environ.get(v)), None)
+    return Path(name) if (name := os.environ.get(CHAPTER_VARIABLE)) else None
 
 
 def tested_file() -> Path | None:

@@ -17,9 +17,6 @@ from eqcheck import (
     mean,
     refute,
 )
-from eqcheck.source import CHAPTER_VARIABLES
-
-CHAPTER_VARIABLES.append("SYSTEMATICITY_CHAPTER")
 
 __all__ = [
     "CheckError",

@@ -48,9 +48,8 @@ def test_error_in_the_first_frame_fails_the_cell(monkeypatch):
         explore(start=1)
 
 
-@pytest.mark.parametrize("variable", [STATIC_VARIABLE, "SYSTEMATICITY_STATIC"])
-def test_static_slider_holds_every_frame_in_the_themes_colours(monkeypatch, live, shown, variable):
-    monkeypatch.setenv(variable, "1")
+def test_static_slider_holds_every_frame_in_the_themes_colours(monkeypatch, live, shown):
+    monkeypatch.setenv(STATIC_VARIABLE, "1")
     explore(start=3)
     html = shown[1]["text/html"]
     assert [html.count(f"height {height}") for height in (2, 3, 4)] == [1, 2, 1]

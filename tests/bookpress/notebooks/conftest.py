@@ -7,6 +7,11 @@ parts:
 - {numbered: 1, chapters: [file: book/first, file: book/second]}
 - chapters: [file: book/glossary]
 """
+CONFIG = """\
+repository: {url: ''}
+bibtex_bibfiles: [sources.bib]
+bookpress: {package: systematicity, extras: {notebooks: '', torch: tensor}}
+"""
 FIRST = "# First\n\n## What it's for\n\n$$\nP = 2^{n}\n$$ (eq-size)\n"
 GLOSSARY = "# Glossary\n\n```{glossary}\nSingular value\n  The strength of a mode.\n```\n"
 SOURCES = r"""@article{gode1931, author = {G{\"o}del, Kurt}, title = {On {PM}}, year = {1931},
@@ -21,7 +26,7 @@ def small_book(tmp_path):
         (tmp_path / "book").mkdir(exist_ok=True)
         files = {
             "_toc.yml": TOC,
-            "_config.yml": "repository: {url: ''}\nbibtex_bibfiles: [sources.bib]",
+            "_config.yml": CONFIG,
             "sources.bib": SOURCES,
             "book/welcome.md": "# Welcome\n",
             "book/first.md": FIRST,

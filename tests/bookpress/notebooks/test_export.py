@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import nbformat
 import pytest
 
+from bookpress import notebooks
 from bookpress.notebooks.cells import notebook
 from bookpress.notebooks.contents import Contents
 from systematicity import __version__
-from systematicity.book import notebooks  # bookpress's, with this book's settings
 
 CELL = "```{code-cell}\nx = 3\n```\n"
 FIGURE = 'See.\n\n```{code-cell}\n# Figure\nbook.show(axes, label="fig-a")\n```\n\n'

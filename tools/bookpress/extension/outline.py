@@ -11,7 +11,6 @@ from bookpress.notebooks.contents import Contents
 
 def connect(app: Sphinx) -> None:
     """Register this module's handlers."""
-    app.add_config_value("bookpress_defaults", {}, "")  # for an extension that wraps this one
     app.connect("builder-inited", lambda app: contents.cache_clear())
     app.connect("doctree-resolved", _explain_terms)
 
@@ -19,7 +18,7 @@ def connect(app: Sphinx) -> None:
 @cache
 def contents(app: Sphinx) -> Contents:
     """Where everything is, as the notebooks have it."""
-    return Contents(Path(app.srcdir), app.config.bookpress_defaults)
+    return Contents(Path(app.srcdir))
 
 
 def _explain_terms(app: Sphinx, doctree: nodes.document, name: str) -> None:

@@ -16,7 +16,6 @@ from matplotlib.axes import Axes
 from bookpress.figures.display import Bundle, fallback, figure, picture, publish
 
 STATIC_VARIABLE = "BOOKPRESS_STATIC"  # the build sets it for the kernels that it starts
-_VARIABLES = (STATIC_VARIABLE, "SYSTEMATICITY_STATIC")  # two names for one setting
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def explore(
     controls = list(sliders.values())
     opening = drawn([slider._position for slider in controls])
     first = picture(opening, alt, crop=False)
-    if any(map(os.environ.get, _VARIABLES)):
+    if os.environ.get(STATIC_VARIABLE):
         bundle: Bundle = {"text/html": figure(_static(frame, first, controls), caption, label)}
     else:
         captioned = partial(figure, caption=caption, label=label)

@@ -5,7 +5,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import nbformat
 
@@ -15,11 +14,7 @@ from bookpress.notebooks.contents import Contents
 __all__ = ["export"]
 
 
-def export(
-    root: str | os.PathLike[str],
-    folder: str | os.PathLike[str],
-    defaults: dict[str, Any] | None = None,
-) -> list[Path]:
+def export(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list[Path]:
     """Write a notebook for each page of the book. One that somebody has edited is kept.
 
     Parameters
@@ -28,8 +23,6 @@ def export(
         The folder that holds ``_toc.yml``.
     folder
         Where the notebooks go.
-    defaults
-        Values for any settings that the ``bookpress`` section of ``_config.yml`` leaves out.
 
     Returns
     -------
@@ -41,7 +34,7 @@ def export(
     ValueError
         If a page has markup that a notebook cannot show. Nothing is written then.
     """
-    contents = Contents(Path(root), defaults)
+    contents = Contents(Path(root))
     notebooks = {Path(folder, f"{page}.ipynb"): notebook(contents, page) for page in contents.files}
     Path(folder).mkdir(parents=True, exist_ok=True)
     kept, key = [], contents.settings.package

@@ -2,14 +2,13 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from bookpress.notebooks import export
 from bookpress.notebooks.contents import Contents
 
 
-def main(defaults: dict[str, Any] | None = None) -> None:
-    """``defaults`` is as for ``export``."""
+def main() -> None:
+    """The command."""
     parser = argparse.ArgumentParser(
         prog="python -m bookpress.notebooks",
         description="Write the book as Jupyter notebooks. A notebook that you have edited is kept.",
@@ -18,7 +17,7 @@ def main(defaults: dict[str, Any] | None = None) -> None:
     parser.add_argument("--book", default=".", help="the repository's folder; default: this one")
     arguments = parser.parse_args()
     try:
-        kept = export(arguments.book, arguments.folder, defaults)
+        kept = export(arguments.book, arguments.folder)
     except (OSError, ValueError) as error:
         parser.exit(1, f"No notebooks were exported. {error}\n")
     for file in kept:

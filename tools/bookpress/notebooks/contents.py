@@ -44,12 +44,12 @@ class Contents:
     ``places`` holds each labelled equation, figure, exercise, theorem and section by its label,
     and each heading by its address in the sources, such as ``"dynamics.md#summary"``. ``terms``
     holds the glossary's entries, ``sources`` the bibliography's, and ``checks`` the records of the
-    last build, by their labels. ``defaults`` stands for any setting that the book leaves out.
+    last build, by their labels.
     """
 
-    def __init__(self, root: Path, defaults: dict[str, Any] | None = None) -> None:
+    def __init__(self, root: Path) -> None:
         config = _read(root / "_config.yml")
-        self.settings = Settings(**{**(defaults or {}), **config.get("bookpress", {})})
+        self.settings = Settings(**config.get("bookpress", {}))
         self.repository = repository(config.get("repository", {}).get("url", ""))
         self.files: dict[str, Path] = {}
         self.texts: dict[str, str] = {}
