@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from systematicity import linear
+from systematicity import Diverged, linear
 
 UNSHARED = ["dense", "output_partitioned", "fully_partitioned"]
 
@@ -112,9 +112,8 @@ def test_many_unused_inputs_draw_a_warning():
 
 def test_a_lazy_start_can_be_too_stiff_for_its_steps():
     data, init = linear.CompositionalDataset(3, 2, 1, 1, 2), linear.Orthogonal(7)
-    with pytest.warns(RuntimeWarning, match="learning_rate=0.1") as caught:
+    with pytest.raises(Diverged, match="learning_rate=0.1"):
         linear.predict(linear.Network(), data, init=init, learning_rate=0.1, epochs=5)
-    assert "is too large" in str(caught[-1].message)
 
 
 def test_one_layer_is_exact_on_inputs_of_very_unequal_size():

@@ -1,5 +1,6 @@
 import io
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -102,6 +103,17 @@ def test_whitening_rank_deficient_inputs():
     assert linear.spectrum(white).misalignment < 1e-12
 
 
+def test_whitening_a_wide_table_with_one_vast_column_needs_little_memory():
+    inputs = np.random.default_rng(0).normal(size=(50, 40_000))
+    inputs[:, 0] *= 1e12
+    tracemalloc.start()
+    white = linear.Dataset(inputs, np.zeros(50)).whitened().inputs
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * inputs.nbytes  # a matrix of columns by columns would be 800 times
+    assert_allclose(white @ white.T / 50, np.eye(50), atol=1e-10)
+
+
 @pytest.mark.parametrize("kind", [list, iter, np.array, pd.Series, torch.tensor])
 def test_subset_takes_masks_and_repeated_rows(kind):
     data = linear.Dataset(TABLE, [1, 2, 3], systematic_inputs=1)
@@ -133,12 +145,14 @@ FIT = {"init": linear.Gaussian(1e-9), "learning_rate": 0.1, "epochs": [1500]}
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("method", [linear.train, linear.predict])
-@pytest.mark.parametrize("like", [SEEN, pickle.loads(pickle.dumps(SEEN.whitened()))])
+@pytest.mark.parametrize("like", [None, SEEN, pickle.loads(pickle.dumps(SEEN.whitened()))])
 def test_whitening_like_the_training_set_keeps_the_test_loss(method, like):
     outputs = UNSEEN.inputs @ np.linalg.pinv(SEEN.inputs) @ SEEN.targets
     expected = ((outputs - UNSEEN.targets) ** 2).sum() / (2 * UNSEEN.examples)
-    run = method(linear.Network(1), SEEN.whitened(), **FIT, test=UNSEEN.whitened(like=like))
+    test = UNSEEN.whitened(like=like) if like else UNSEEN
+    run = method(linear.Network(1), SEEN.whitened(), **FIT, test=test)
     assert run.test_loss[0, -1] == pytest.approx(expected, abs=1e-8)
+    assert_allclose(pickle.loads(pickle.dumps(run)).outputs_for(test)[0], outputs, atol=1e-7)
 
 
 @pytest.mark.parametrize("method", [linear.train, linear.predict])
@@ -147,14 +161,12 @@ def test_whitening_like_the_training_set_keeps_the_test_loss(method, like):
     [
         (SEEN.whitened(), UNSEEN.whitened()),
         (SEEN.whitened().subset([0, 1, 1]), UNSEEN.whitened().split(5)[0]),
-        (SEEN.whitened(), UNSEEN),
         (SEEN, UNSEEN.whitened(like=SEEN)),
     ],
 )
-def test_whitening_apart_draws_a_warning(method, data, test):
-    with pytest.warns(RuntimeWarning, match=r"whitened\(like=seen\)") as caught:
+def test_whitening_apart_is_refused(method, data, test):
+    with pytest.raises(ValueError, match=r"whitened\(like=seen\)"):
         method(linear.Network(1), data, **FIT | {"epochs": 1}, test=test)
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.filterwarnings("error")
@@ -164,7 +176,7 @@ def test_parts_of_one_whitened_dataset_belong_together():
         assert linear.train(
             linear.Network(1), data, **FIT | {"epochs": 1}, test=test
         ).test_loss.size
-    with pytest.raises(ValueError, match="already whitened"):
+    with pytest.raises(ValueError, match="not whitened alike"):
         UNSEEN.whitened().whitened(like=SEEN)
-    with pytest.raises(ValueError, match="like has 1 inputs"):
+    with pytest.raises(ValueError, match="has 37 inputs, but the training set has 1"):
         UNSEEN.whitened(like=linear.Dataset([1], [1]))

@@ -77,7 +77,7 @@ def test_what_was_pickled_can_be_put_to_work():
         assert_allclose(more.loss[:, 0], run.loss[:, -1])
     chain = opened("iterate")
     assert_allclose(chain.outputs_for(opened("cars")), chain.languages[:, -1])
-    with pytest.warns(RuntimeWarning, match="not whitened alike"):
+    with pytest.raises(ValueError, match="not whitened alike"):
         linear.train(SPLIT, SEEN, init=linear.Gaussian(), **how, test=opened("whitened"))
     assert (
         len(

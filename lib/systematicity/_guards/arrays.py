@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from systematicity._guards.memory import require_floats
-from systematicity._guards.warnings import warn
 
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
@@ -61,20 +60,6 @@ def matrix(name: str, values: Any) -> FloatArray:
         kind = "a missing value (NaN)" if missing else "an infinite or vast value"
         raise ValueError(f"{name} has {kind} in {_place(values, row, column)}: mend or drop it")
     return frozen(array)
-
-
-def column_names(values: Any) -> tuple[str, ...]:
-    """The names of a data frame's columns. Anything else has none."""
-    return tuple(map(str, getattr(values, "columns", ())))
-
-
-def warn_if_renamed(first: tuple[str, ...], second: tuple[str, ...]) -> None:
-    """Warn if two tables that are matched by position give a column different names."""
-    if clash := next(((a, b) for a, b in zip(first, second, strict=False) if a != b), None):
-        warn(
-            f"columns are matched by position, which pairs {clash[0]!r} with {clash[1]!r}: "
-            "give both tables the same columns, as with second[first.columns]"
-        )
 
 
 def _numbers(name: str, values: Any) -> FloatArray:

@@ -1,16 +1,14 @@
-"""The one error for training whose steps overshoot ever further."""
+"""The one policy for steps that overshoot: a training that does not descend raises ``Diverged``."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from systematicity._guards.arrays import FloatArray
-from systematicity._guards.warnings import warn
-
-_BLOW_UP = 1e3  # descent that multiplies the loss by this much is not descending
-_RISING = "gradient descent is diverging at learning_rate={:g}: use {}"
+BLOW_UP = 1e3  # no noise of minibatches or of an optimizer multiplies a loss by this much
+ROUND_OFF = 1 + 1e-6  # nor should exact, full-batch descent end any higher than it began
 
 
 class Diverged(ValueError, FloatingPointError):
-    """Training blew up, most often because the learning rate is too large.
+    """Training blew up, or is bound to, most often because the learning rate is too large.
 
     It is both a ``ValueError`` and a ``FloatingPointError``.
 
@@ -26,28 +24,24 @@ class Diverged(ValueError, FloatingPointError):
     """
 
 
-def diverged(learning_rate: float, way_out: str = "a smaller learning rate") -> Diverged:
-    """The error to raise when gradient descent has diverged."""
+def diverged(learning_rate: float | None, way_out: str = "a smaller learning rate") -> Diverged:
+    """The error to raise when training has diverged. An optimizer may have no single rate."""
+    rate = "" if learning_rate is None else f" at learning_rate={learning_rate:g}"
     return Diverged(
-        f"gradient descent diverges at learning_rate={learning_rate:g}: "
+        f"training diverges{rate}: "
         f"use {way_out}, smaller initial weights, or data on a smaller scale"
     )
 
 
-def require_descent(loss: FloatArray, reference: FloatArray | float, learning_rate: float) -> None:
-    """Raise if a loss is not finite, or is far above the ``reference`` where it began."""
-    if not (np.isfinite(loss).all() and (loss <= _BLOW_UP * reference).all()):
+def require_descent(
+    loss: ArrayLike, reference: ArrayLike, learning_rate: float | None, most: float = BLOW_UP
+) -> None:
+    """Raise if a loss is not finite, or is over ``most`` times the ``reference`` where it began."""
+    if not np.all(np.isfinite(loss) & np.less_equal(loss, np.multiply(most, reference))):
         raise diverged(learning_rate)
 
 
-def warn_if_rising(last: FloatArray, reference: FloatArray | float, learning_rate: float) -> None:
-    """Warn if a loss ends above its ``reference``: a slow divergence that has not yet blown up."""
-    if (last > (1 + 1e-6) * reference).any():  # the margin is for round-off
-        warn(_RISING.format(learning_rate, "a smaller one"))
-
-
-def warn_if_unstable(curvature: float, learning_rate: float) -> bool:
-    """Warn if the steps overshoot a loss of this fixed curvature, and say whether they do."""
-    if unstable := learning_rate * curvature > 2 + 1e-12:
-        warn(_RISING.format(learning_rate, f"one below {2 / curvature:.3g}"))
-    return bool(unstable)
+def require_stable(curvature: float, learning_rate: float) -> None:
+    """Raise if each step overshoots further than the last, on a loss of this curvature."""
+    if learning_rate * curvature > 2 + 1e-12:
+        raise diverged(learning_rate, f"one below {2 / curvature:.3g}")

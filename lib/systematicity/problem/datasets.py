@@ -10,23 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from systematicity._guards.arguments import instance, integer, integers, number
-from systematicity._guards.arrays import (
-    LARGEST,
-    FloatArray,
-    column_names,
-    frozen,
-    matrix,
-    warn_if_renamed,
-)
+from systematicity._guards.arrays import LARGEST, FloatArray, frozen, matrix
+from systematicity._guards.labels import Labels, Names, labels_of, places
 from systematicity._guards.memory import require_floats
-from systematicity._guards.warnings import warn
 from systematicity._runs.results import ReadOnly
-from systematicity.problem.modes import RowSpace
-from systematicity.problem.whitening import coarseness, whiten, whitening
+from systematicity.problem.whitening import Step, coarseness, require_signal, whiten, whitening
 
 Blocks = tuple[range, range]
-
-_FAR_OUT = 1000  # a whitened input of this size is hardly from the same source as the rest
 
 
 class Dataset(ReadOnly):
@@ -36,7 +26,9 @@ class Dataset(ReadOnly):
     ----------
     inputs, targets
         Lists, arrays, data frames or tensors, which are copied. A flat sequence is one column.
-        Columns count by position, and a test set whose names differ gets a warning.
+        If both label their rows, the targets are put in the order of the inputs. Named columns
+        are matched by name wherever this dataset meets another, or a run. Labels that cannot be
+        matched are refused. Whatever has no labels counts by position.
     systematic_inputs, systematic_outputs
         How many of the first columns count as systematic. By default, all do.
 
@@ -46,8 +38,9 @@ class Dataset(ReadOnly):
     <Dataset of 3 examples, 2 inputs and 1 outputs>
     """
 
-    _whitenings: tuple[RowSpace, ...] = ()  # those that the inputs have been through, in order
-    _names: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # of the inputs, and of the targets
+    _whitenings: tuple[Step, ...] = ()  # those that the inputs have been through, in order
+    _names: tuple[Names, Names] = ((), ())  # of the inputs, and of the targets
+    _rows: Labels = ()
     _coarseness = 0.0
 
     def __init__(
@@ -62,8 +55,9 @@ class Dataset(ReadOnly):
             raise ValueError(
                 f"inputs has {len(x)} rows but targets has {len(y)}: each needs one row per example"
             )
-        self._arrays = x, y
-        self._names = column_names(inputs), column_names(targets)
+        (x_rows, x_names), (y_rows, y_names) = labels_of(inputs), labels_of(targets)
+        self._arrays = x, frozen(y[places(x_rows, y_rows, "the rows of inputs and targets")])
+        self._rows, self._names = x_rows if len(x_rows) else y_rows, (x_names, y_names)
         self._coarseness = coarseness(inputs)
         self._blocks = (
             _blocks("systematic_inputs", systematic_inputs, x.shape[1]),
@@ -111,7 +105,9 @@ class Dataset(ReadOnly):
         ----------
         rows
             Row numbers, or a mask with True or False for every example. A row that is listed
-            twice is learned from twice, which makes it a more frequent example.
+            twice is learned from twice, which makes it a more frequent example. A mask that has
+            labels is matched to those of the rows. A 0 or a 1 for every example could be either,
+            and is refused.
 
         Returns
         -------
@@ -126,9 +122,10 @@ class Dataset(ReadOnly):
         >>> data.subset(data.inputs[:, 0] > 1).targets.ravel()
         array([5., 6.])
         """
-        chosen = _row_numbers(rows, self.examples)
+        chosen = _row_numbers(rows, self.examples, self._rows)
         require_floats(2 * len(chosen) * sum(self.widths), "A copy of these rows")
-        return self._like(self.inputs[chosen], self.targets[chosen], self._whitenings)
+        labels = np.asarray(self._rows)[chosen] if len(self._rows) else ()
+        return self._like(self.inputs[chosen], self.targets[chosen], _rows=labels)
 
     def split(self, train: int, seed: int = 0) -> tuple["Dataset", "Dataset"]:
         """Divide the examples at random.
@@ -162,8 +159,11 @@ class Dataset(ReadOnly):
         A direction is dropped if it holds only round-off, which is judged for each column by its
         own size and precision, so float32 features are safe. Columns so unlike in size that one
         would drown another are rescaled first. Arithmetic in float64 hides the precision that
-        features once had, so a test example that lands absurdly far out gets a warning.
-        See :doc:`/book/own-data`.
+        features once had, so a test example that lands far out along such round-off is refused.
+
+        A test set needs no whitening of its own: ``train``, ``predict`` and ``outputs_for`` whiten
+        it as the training set was. Any dataset that is newly built from arrays counts as raw. See
+        :doc:`/book/own-data`.
 
         Parameters
         ----------
@@ -185,34 +185,20 @@ class Dataset(ReadOnly):
         array([3.])
         """
         like = self if like is None else instance("like", like, Dataset)
-        if like.widths[0] != self.widths[0]:
-            raise ValueError(
-                f"like has {like.widths[0]} inputs, but this dataset has {self.widths[0]}"
-            )
-        warn_if_renamed(like._names[0], self._names[0])
-        inputs = self.inputs
-        if not self._whitenings:
-            inputs = whiten(inputs, like._whitenings)  # ``like`` may be whitened already
-        elif not _whitened_alike(columns_of(self), columns_of(like)):
-            raise ValueError(
-                "this dataset is already whitened in another way: start from its original inputs"
-            )
-        steps = whitening(like.inputs, like._coarseness)
-        white = whiten(inputs, steps)
-        # No training example can lie further out than √P.
-        if (farthest := np.abs(white).max()) > _FAR_OUT + math.sqrt(like.examples):
-            warn(
-                f"an example lies {farthest:.2g} times further out than the training set's, in "
-                "some direction, and will swamp the test loss. If that direction is the round-off "
-                "of features that began as float32, give both datasets float32 inputs"
-            )
-        return self._like(white, self.targets, (*like._whitenings, *steps))
+        inputs_of_like = columns_of(like).of_inputs()  # ``like`` may be whitened already
+        alike = matched(self, inputs_of_like, "this dataset")
+        return alike._whitened_by(whitening(like.inputs, like._coarseness))
 
-    def _like(
-        self, inputs: FloatArray, targets: FloatArray, whitenings: tuple[RowSpace, ...]
-    ) -> "Dataset":
+    def _whitened_by(self, steps: tuple[Step, ...]) -> "Dataset":
+        white = whiten(self.inputs, steps)
+        require_signal(white, steps)
+        return self._like(white, self.targets, _whitenings=self._whitenings + steps)
+
+    def _like(self, inputs: FloatArray, targets: FloatArray, **changes: Any) -> "Dataset":
+        """Other numbers, with this dataset's blocks, labels and past, apart from ``changes``."""
         data = Dataset(inputs, targets, self.input_blocks[0].stop, self.output_blocks[0].stop)
-        data._whitenings, data._names, data._coarseness = whitenings, self._names, self._coarseness
+        past = ("_whitenings", "_names", "_rows", "_coarseness")
+        vars(data).update({name: getattr(self, name) for name in past} | changes)
         return data
 
 
@@ -221,8 +207,9 @@ def _blocks(name: str, systematic: int | None, width: int) -> Blocks:
     return range(edge), range(edge, width)
 
 
-def _row_numbers(rows: Any, examples: int) -> list[int]:
+def _row_numbers(rows: Any, examples: int, labels: Labels) -> list[int]:
     """Row numbers, from row numbers or from a mask."""
+    its_labels, _ = labels_of(rows)
     rows = rows.tolist() if hasattr(rows, "tolist") else rows
     if isinstance(rows, Iterable) and not isinstance(rows, range | str | bytes):
         rows = list(rows)
@@ -231,41 +218,75 @@ def _row_numbers(rows: Any, examples: int) -> list[int]:
                 raise ValueError(f"rows is a mask of length {len(rows)}, for {examples} examples")
             if not any(rows):
                 raise ValueError("rows is a mask that is False everywhere: keep at least one")
-            return [row for row, kept in enumerate(rows) if kept]
+            order = places(labels, its_labels, "the examples and the mask")
+            return list(np.flatnonzero(np.array(rows)[order]))
     chosen = integers("rows", rows, allow_repeats=True)
     integer("the largest of rows", max(chosen), maximum=examples - 1)
     if len(chosen) == examples > 2 and max(chosen) <= 1:
-        warn("rows of 0s and 1s are read as row numbers: for a mask, give np.array(rows, bool)")
+        raise ValueError(
+            "rows has a 0 or a 1 for every example: for a mask give np.array(rows, bool), "
+            "and to repeat the first two examples use data.subset([0, 1]).subset(rows)"
+        )
     return list(chosen)
 
 
 class Columns(NamedTuple):
     """What a dataset's columns mean, as far as can be told without its examples."""
 
-    inputs: tuple[str, ...]  # their names, if they came in a data frame
-    targets: tuple[str, ...]
+    inputs: Names  # their names, if they came in a data frame
+    targets: Names
     probe: tuple[float, ...]  # what their whitening, if any, does to one generic vector
+    whitenings: tuple[Step, ...] = ()
+    widths: tuple[int, ...] = ()
+
+    def of_inputs(self) -> "Columns":
+        """The same, for examples whose targets do not matter."""
+        return self._replace(targets=(), widths=self.widths[:1])
 
 
 def columns_of(data: Dataset) -> Columns:
     """The ``Columns`` of a dataset."""
-    probe = whiten(np.cos(np.arange(data.widths[0])), data._whitenings) if data._whitenings else ()
-    return Columns(*data._names, tuple(probe))
+    return Columns(*data._names, _probe(data, slice(None)), data._whitenings, data.widths)
 
 
-def warn_if_unlike(first: Columns, second: Columns) -> None:
-    """Warn unless a column means the same in the training set as in some other examples."""
-    warn_if_renamed(first.inputs, second.inputs)
-    warn_if_renamed(first.targets, second.targets)
-    if not _whitened_alike(first, second):
-        warn(
-            "data and test were not whitened alike, so the test loss means nothing: "
-            "use seen.whitened() and unseen.whitened(like=seen)"
+def matched(data: Dataset, like: Columns | None, name: str) -> Dataset:
+    """The same examples, with columns that mean what ``like``'s do: in its order, whitened alike.
+
+    ``name`` is what an error calls them. If nothing is known of the columns, they stay as they are.
+    """
+    instance(name, data, Dataset)
+    if like is None:
+        return data
+    for side, has, needs in zip(("inputs", "outputs"), data.widths, like.widths, strict=False):
+        if has != needs:
+            raise ValueError(f"{name} has {has} {side}, but the training set has {needs}")
+    reads = places(like.inputs, data._names[0], f"the inputs of {name} and of the training set")
+    writes = places(like.targets, data._names[1], f"the targets of {name} and of the training set")
+    probe, raw = _probe(data, reads), not data._whitenings
+    if not ((raw and like.whitenings) or _alike(probe, like.probe)):
+        raise ValueError(
+            f"{name} and the training set were not whitened alike: give {name} its original "
+            "inputs, or whiten those with unseen.whitened(like=seen)"
         )
+    if reads != slice(None) or writes != slice(None):
+        names = like.inputs or data._names[0], like.targets or data._names[1]
+        past = () if raw else like.whitenings
+        data = data._like(
+            data.inputs[:, reads], data.targets[:, writes], _names=names, _whitenings=past
+        )
+    return data._whitened_by(like.whitenings) if raw and like.whitenings else data
 
 
-def _whitened_alike(first: Columns, second: Columns) -> bool:
-    one, other = first.probe, second.probe
+def _probe(data: Dataset, order: list[int] | slice) -> tuple[float, ...]:
+    """What the whitening of ``data`` does to a generic vector, with the columns in this order."""
+    if not data._whitenings:
+        return ()
+    generic = np.empty(data.widths[0])
+    generic[order] = np.cos(np.arange(len(generic)))
+    return tuple(whiten(generic, data._whitenings)[order])
+
+
+def _alike(one: tuple[float, ...], other: tuple[float, ...]) -> bool:
     return len(one) == len(other) and math.dist(one, other) <= 1e-6 * math.hypot(*one)
 
 

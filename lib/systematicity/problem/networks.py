@@ -1,6 +1,7 @@
 """Architectures, as lists of modules whose outputs add."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 
 from systematicity._guards.arguments import choice, count, indices, instance, integer
 from systematicity._guards.arrays import FloatArray
+from systematicity._guards.labels import Names
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import RowSpace, Spectrum, numerical_spectrum, row_space
 
@@ -139,6 +141,15 @@ class Part:
         """The number of the module's inputs, and of its outputs."""
         return count(self.module.inputs), count(self.module.outputs)
 
+    @property
+    def names(self) -> tuple[Names, Names]:
+        """The names of the module's inputs and of its outputs, where the dataset has any."""
+        inputs, targets = self.data._names
+        return (
+            inputs and tuple(inputs[column] for column in self.module.inputs),
+            targets and tuple(targets[column] for column in self.module.outputs),
+        )
+
     @cached_property
     def inputs(self) -> FloatArray:
         """``[example, input]``"""
@@ -202,6 +213,18 @@ def share_outputs(modules: Sequence[Module]) -> bool:
         return not set(a).isdisjoint(b)
 
     return any(meet(first.outputs, second.outputs) for first, second in combinations(modules, 2))
+
+
+def by_writers(modules: Sequence[Module]) -> dict[tuple[Module, ...], list[int]]:
+    """The output columns, grouped by the modules that write to them."""
+    writers = defaultdict(list)
+    for module in modules:
+        for column in module.outputs:
+            writers[column].append(module)
+    groups = defaultdict(list)
+    for column, its_writers in writers.items():
+        groups[tuple(its_writers)].append(column)
+    return groups
 
 
 def as_index(columns: Sequence[int]) -> Any:

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from systematicity._guards.arguments import instance, number
+from systematicity._guards.arrays import IntArray
+from systematicity._guards.divergence import require_stable
 from systematicity._guards.memory import require_floats
 from systematicity._guards.warnings import warn
 from systematicity._runs.sweep import progress
-from systematicity.problem.datasets import Dataset, columns_of, warn_if_unlike
-from systematicity.problem.networks import Module, Network, Part, parts_of, weight_count
+from systematicity.problem.datasets import Dataset, columns_of, matched
+from systematicity.problem.networks import Module, Network, Part, by_writers, parts_of, weight_count
 from systematicity.problem.results import Settings
 from systematicity.problem.starts import Layers, Start
 
@@ -48,6 +52,19 @@ class Request:
         floats = 3 * self.data.examples * columns + self.init.runs * each
         require_floats(floats, "This request", "use fewer seeds, hidden units or examples")
 
+    def require_stable(self, rows: IntArray | None = None) -> None:
+        """Raise if one layer is bound to diverge, on all examples or on ``rows[run, lesson]``.
+
+        An output's loss curves as its inputs vary. In more layers, it depends on the weights too.
+        """
+        if self.net.depth > 1:
+            return
+        shown = self.data.inputs if rows is None else self.data.inputs[rows]
+        for writers in by_writers(self.modules):
+            read = shown[..., [column for module in writers for column in module.inputs]]
+            longest = np.linalg.svd(read, compute_uv=False).max(initial=0)
+            require_stable(longest**2 / read.shape[-2], self.learning_rate)
+
     def settings(self, method: str, **options: Any) -> Settings:
         """What a result remembers of this request."""
         asked = self.net, repr(self.data), self.init, self.learning_rate
@@ -61,17 +78,13 @@ def accept(
     instance("init", init, *Start.__subclasses__())
     rate = number("learning_rate", learning_rate)
     instance("net", net, Network).modules(instance("data", data, Dataset))
-    require_matching(data, test)
-    return Request(net, data, init, rate, test)
+    return Request(net, data, init, rate, accept_test(data, test))
 
 
-def require_matching(data: Dataset, test: Dataset | None) -> None:
-    """Raise, or warn, unless the columns of a test set mean what those of ``data`` do."""
-    if test is None:
-        return
-    if instance("test", test, Dataset).widths != data.widths:
-        raise ValueError(f"test has {test.widths} inputs and outputs, but data has {data.widths}")
-    warn_if_unlike(columns_of(data), columns_of(test))
+def accept_test(data: Dataset, test: Dataset | None) -> Dataset | None:
+    """The test set to use: its columns in the order of ``data``'s, and whitened as they were."""
+    columns = columns_of(instance("data", data, Dataset))
+    return None if test is None else matched(test, columns, "test")
 
 
 def every_epoch(last: int) -> Iterable[int]:

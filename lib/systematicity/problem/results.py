@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from systematicity._guards.arguments import instance, integer
+from systematicity._guards.arguments import integer
 from systematicity._guards.arrays import FloatArray, IntArray, flip, frozen
 from systematicity._runs.results import Labelled, ReadOnly, table
-from systematicity.problem.datasets import Columns, Dataset, columns_of, warn_if_unlike
+from systematicity.problem.datasets import Columns, Dataset
 from systematicity.problem.networks import Network
+from systematicity.problem.speakers import Speaker
 from systematicity.problem.starts import Start, Weights
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Settings:
     """The call that made a result."""
 
     method: str
-    """``"train"``, ``"predict"`` or ``"iterate"``."""
+    """``"train"``, ``"predict"``, ``"iterate"``, ``"relu.train"`` or ``"relu.predict"``."""
     net: Network
     """The network."""
     data: str
@@ -69,6 +70,10 @@ class Result(ReadOnly):
         if self.settings is None or self.epochs is None:
             raise ValueError("this result was made without settings, so it has no learning rate")
         return frozen(self.epochs * self.settings.learning_rate)
+
+    @property
+    def _columns(self) -> Columns | None:
+        return self.settings._columns if self.settings else None
 
     def to_xarray(self) -> "xarray.Dataset":
         """The same arrays with named axes, for tables, plots and files.
@@ -116,7 +121,7 @@ class Result(ReadOnly):
         return {name: value for name, value in own.items() if value is not None}
 
 
-class LinearResult(Result):
+class LinearResult(Result, Speaker):
     """A result that has the strengths of the modes."""
 
     if TYPE_CHECKING:
@@ -124,38 +129,10 @@ class LinearResult(Result):
         @property
         def mode_strengths(self) -> tuple[FloatArray, ...]: ...
 
-    def outputs_for(self, data: Dataset) -> FloatArray:
-        """What the network says for any examples, at the last recorded epoch.
-
-        A prediction that has no ``final_map`` builds the map for this. A chain answers with the
-        last learner of each lineage.
-
-        Parameters
-        ----------
-        data
-            Examples with the same input columns as those that were learned.
-
-        Returns
-        -------
-        numpy.ndarray
-            ``[run, example, output]``
-
-        Examples
-        --------
-        >>> from systematicity import linear
-        >>> net, data = linear.Network(), linear.Dataset([[1, 0], [0, 1]], [1, 2])
-        >>> run = linear.train(net, data, init=linear.Aligned(), learning_rate=0.1, epochs=200)
-        >>> run.outputs_for(linear.Dataset([[1, 1]], [3])).round(3)
-        array([[[3.]]])
-        """
-        inputs, learned = instance("data", data, Dataset).widths[0], self._last_map()
-        if learned is None:
+    def _say(self, inputs: FloatArray) -> FloatArray:
+        if (learned := self._last_map()) is None:
             raise ValueError("this result holds no map: make it again with predict or iterate")
-        if inputs != learned.shape[-1]:
-            raise ValueError(f"data has {inputs} inputs, but the network has {learned.shape[-1]}")
-        if self.settings and self.settings._columns:
-            warn_if_unlike(self.settings._columns, columns_of(data)._replace(targets=()))
-        return data.inputs @ flip(learned)
+        return inputs @ flip(learned)
 
     def _last_map(self) -> FloatArray | None:
         raise NotImplementedError

@@ -10,6 +10,7 @@ import numpy as np
 
 from systematicity._guards.arguments import count, indices, instance, number
 from systematicity._guards.arrays import LARGEST, FloatArray, frozen, plain
+from systematicity._guards.labels import Names, places
 from systematicity._guards.memory import require_floats
 from systematicity._runs.results import ReadOnly
 from systematicity.problem.datasets import Dataset
@@ -51,7 +52,7 @@ class Start(ABC):
         parts = parts_of(instance("net", net, Network), instance("data", data, Dataset))
         floats = 2 * self.runs * weight_count(net, parts)
         require_floats(floats, "This start", "use fewer seeds or hidden units")
-        return Weights(self.weights(net, parts), seeds=self.seeds)
+        return weights_on(parts, self.weights(net, parts), self.seeds)
 
     @abstractmethod
     def weights(self, net: Network, parts: Sequence[Part], generation: int = 0) -> Layers:
@@ -209,6 +210,9 @@ def require_room(net: Network, spectra: Sequence[Spectrum], purpose: str) -> Non
 class Weights(Start, ReadOnly):
     """A start of your own, or the end of an earlier run: ``run.final_weights``.
 
+    A run's weights follow the names of its columns, so the next dataset may list them in another
+    order. Targets whose names are all new count as a new task, and are matched by position.
+
     Parameters
     ----------
     layers
@@ -229,6 +233,8 @@ class Weights(Start, ReadOnly):
 
     layers: tuple[tuple[FloatArray, ...], ...]
     """``[module][layer][run, to, from]``"""
+
+    _names: tuple[tuple[Names, Names], ...] = ()  # of what each module read and wrote
 
     def __init__(self, layers: Iterable[Any], *, seeds: Sequence[int] | None = None) -> None:
         modules = [[_layer(name, w) for name, w in module] for module in _by_module(layers)]
@@ -263,7 +269,21 @@ class Weights(Start, ReadOnly):
                     f"depth={net.depth} and hidden={net.hidden} on this data it needs "
                     f"{_describe(needed)}: each is [to, from], input layer first"
                 )
-        return [list(module) for module in self.layers]
+        layers = [list(module) for module in self.layers]
+        for own, part, (read, written) in zip(layers, parts, self._names, strict=False):
+            reads, writes = part.names
+            own[0] = own[0][..., places(reads, read, "the inputs of data and of init")]
+            if not set(writes).isdisjoint(written):  # or else the targets are those of a new task
+                order = places(writes, written, "the targets of data and of init")
+                own[-1] = own[-1][:, order]
+        return layers
+
+
+def weights_on(parts: Sequence[Part], layers: Layers, seeds: Sequence[int] | None) -> Weights:
+    """Weights that remember the names of the columns that they read and write."""
+    weights = Weights(layers, seeds=seeds)
+    vars(weights)["_names"] = tuple(part.names for part in parts)
+    return weights
 
 
 def _by_module(layers: Any) -> list[list[tuple[str, Any]]]:

@@ -1,6 +1,6 @@
 """Whitening, which must tell the directions in which inputs vary from those of their round-off."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,10 @@ from systematicity.problem.modes import RowSpace, row_space
 _DOUBLE, _SINGLE, _HALF = 1e-13, 1e-6, {"float16": 1e-3, "bfloat16": 8e-3}
 _RESOLVED = 1e-10  # an SVD gives six digits of a length that is this share of the largest
 
+_FAR_OUT = 1000  # a whitened input of this size is hardly from the same source as the rest
+
+Step = RowSpace | FloatArray  # Σx, or just the unit of each column
+
 
 def coarseness(values: Any) -> float:
     """The round-off of a table in half precision, which its values alone would not show."""
@@ -20,7 +24,7 @@ def coarseness(values: Any) -> float:
     return max(_HALF.get(str(kind).removeprefix("torch."), 0.0) for kind in np.ravel([kinds]))
 
 
-def whitening(inputs: FloatArray, coarse: float) -> tuple[RowSpace, ...]:
+def whitening(inputs: FloatArray, coarse: float) -> tuple[Step, ...]:
     """The steps by which ``whiten`` gives these inputs variance 1 wherever they really vary."""
     noise = _round_off(inputs, coarse)
     scaled = row_space(inputs / noise)  # no column's unit matters here, and round-off is about 1
@@ -30,14 +34,31 @@ def whitening(inputs: FloatArray, coarse: float) -> tuple[RowSpace, ...]:
     dropped = noise[inputs.any(axis=0)].max(initial=0) * (rank < len(space.variances))
     if (space.variances[:rank] > max(_RESOLVED**2 * space.variances[0], dropped**2)).all():
         return (space.leading(rank),)
-    return RowSpace(np.eye(len(noise)), noise**2), scaled.leading(rank)
+    return noise, scaled.leading(rank)
 
 
-def whiten(inputs: FloatArray, steps: Iterable[RowSpace]) -> FloatArray:
+def whiten(inputs: FloatArray, steps: Sequence[Step]) -> FloatArray:
     """X Σx^(−1/2), for each step's Σx in turn."""
-    for basis, variances in steps:
-        inputs = inputs @ basis / np.sqrt(variances) @ basis.T
+    for step in steps:
+        if isinstance(step, RowSpace):
+            inputs = inputs @ step.basis / np.sqrt(step.variances) @ step.basis.T
+        else:
+            inputs = inputs / step
     return inputs
+
+
+def require_signal(white: FloatArray, steps: Sequence[Step]) -> None:
+    """Raise if whitened examples lie far out, along a direction that may be only round-off."""
+    last = steps[-1]
+    assert isinstance(last, RowSpace)
+    faint = last.variances < _SINGLE**2 * last.variances.max(initial=0)
+    farthest = np.abs(white @ last.basis[:, faint]).max(initial=0)
+    if farthest > _FAR_OUT + np.sqrt(len(white)):  # no training example lies beyond √P
+        raise ValueError(
+            f"an example lies {farthest:.2g} times further out than the training set's, along a "
+            "direction as faint as the round-off of float32: if the features began as float32, "
+            "give the training set float32 inputs, and otherwise rescale or drop that feature"
+        )
 
 
 def _round_off(inputs: FloatArray, coarse: float) -> FloatArray:

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from systematicity._guards.arguments import integer
-from systematicity._guards.arrays import FloatArray, column_names, matrix, warn_if_renamed
+from systematicity._guards.arrays import FloatArray, matrix
+from systematicity._guards.labels import labels_of, places
 from systematicity._guards.memory import require_floats
 
 
@@ -24,7 +25,8 @@ def kernel(inputs: ArrayLike, others: ArrayLike | None = None, *, depth: int = 2
     inputs
         One example in each row.
     others
-        More examples, with the same columns. By default, ``inputs`` again.
+        More examples, with the same columns, in any order if they have names. By default,
+        ``inputs`` again.
     depth
         The number of weight matrices. With one, the kernel is the dot product.
 
@@ -48,8 +50,8 @@ def kernel(inputs: ArrayLike, others: ArrayLike | None = None, *, depth: int = 2
             f"inputs has {first.shape[1]} columns but others has {second.shape[1]}: "
             "give both as tables with one row per example, and the same columns"
         )
-    warn_if_renamed(column_names(inputs), column_names(others))
-    return tangent_kernel(first, second, integer("depth", depth, 1))
+    order = places(labels_of(inputs)[1], labels_of(others)[1], "the columns of inputs and others")
+    return tangent_kernel(first, second[:, order], integer("depth", depth, 1))
 
 
 def tangent_kernel(first: FloatArray, second: FloatArray, depth: int) -> FloatArray:

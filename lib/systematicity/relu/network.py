@@ -6,20 +6,21 @@ import numpy as np
 
 from systematicity._guards.arguments import recorded
 from systematicity._guards.arrays import FloatArray, IntArray, flip
-from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Module, as_index
 from systematicity.problem.requests import Request
-from systematicity.problem.starts import Layers
 
 
 def forward(
-    modules: Sequence[Module], weights: Layers, data: Dataset
+    modules: Sequence[Module],
+    weights: Sequence[Sequence[FloatArray]],
+    inputs: FloatArray,
+    width: int,
 ) -> tuple[FloatArray, list[list[FloatArray]]]:
-    """The outputs ``[run, example, output]``, and what each layer of each module was given."""
-    outputs = np.zeros((len(weights[0][0]), *data.targets.shape))
+    """The outputs ``[run, example, width]``, and what each layer of each module was given."""
+    outputs = np.zeros((len(weights[0][0]), len(inputs), width))
     activities = []
     for module, layers in zip(modules, weights, strict=True):
-        given = [data.inputs[:, as_index(module.inputs)]]
+        given = [inputs[:, as_index(module.inputs)]]
         for layer in layers[:-1]:
             drive = given[-1] @ flip(layer)
             given.append(np.maximum(drive, 0, out=drive))

@@ -1,16 +1,15 @@
 """The kernel limit: the course of learning in closed form, with no weight ever changed."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
 
 from systematicity._guards.arrays import LARGEST, FloatArray, IntArray
-from systematicity._guards.divergence import diverged
+from systematicity._guards.divergence import require_stable
 from systematicity._guards.warnings import warn
 from systematicity.problem.datasets import Dataset
-from systematicity.problem.networks import Module, Network, as_index
+from systematicity.problem.networks import Network, as_index, by_writers
 from systematicity.problem.requests import Request, accept
 from systematicity.problem.results import loss
 from systematicity.problem.starts import Gaussian
@@ -72,6 +71,7 @@ def predict(
     0.3
     """
     request = accept(net, data, init, learning_rate, test)
+    test = request.test
     if not isinstance(init, Gaussian):
         raise TypeError(
             f"the kernel is an average over Gaussian weights, so init cannot be "
@@ -105,17 +105,18 @@ def _solve(request: Request, size: float, times: IntArray) -> tuple[FloatArray, 
     sets = [data, request.test] if request.test else [data]
     inputs = np.vstack([part.inputs for part in sets])
     weights = request.initial_weights()
-    first = np.hstack([forward(request.modules, weights, part)[0] for part in sets])
+    first = np.hstack([forward(request.modules, weights, s.inputs, s.widths[1])[0] for s in sets])
     errors = data.targets - first[:, : data.examples]
 
     outputs, travel, step = np.repeat(first[:, None], len(times), axis=1), 0.0, 0.0
-    for modules, columns in _by_writers(request.modules).items():
+    for modules, columns in by_writers(request.modules).items():
         reads = (inputs[:, as_index(module.inputs)] for module in modules)
         kernels = (tangent_kernel(read, read[: data.examples], depth) for read in reads)
         kernel = size ** (depth - 1) * reduce(np.add, kernels)
         eigenvalues, patterns = _learnable(kernel[: data.examples])
+        require_stable(eigenvalues.max(initial=0) / data.examples, request.learning_rate)
         steps = request.learning_rate * eigenvalues / data.examples
-        learned = _fraction_learned(steps, request.learning_rate, times)
+        learned = _fraction_learned(steps, times)
         # How much of each pattern has been added to the outputs: [run, time, pattern, output]
         amounts = learned[:, :, None] * (patterns.T @ errors[..., columns])[:, None]
         # On the training examples, kernel @ patterns / eigenvalues is the patterns themselves.
@@ -126,18 +127,6 @@ def _solve(request: Request, size: float, times: IntArray) -> tuple[FloatArray, 
     return outputs, travel, step
 
 
-def _by_writers(modules: Sequence[Module]) -> dict[tuple[Module, ...], list[int]]:
-    """The output columns, grouped by the modules that write to them: a group shares a kernel."""
-    writers = defaultdict(list)
-    for module in modules:
-        for column in module.outputs:
-            writers[column].append(module)
-    groups = defaultdict(list)
-    for column, its_writers in writers.items():
-        groups[tuple(its_writers)].append(column)
-    return groups
-
-
 def _learnable(kernel: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The eigenvalues that are not zero to round-off, and their patterns ``[example, pattern]``."""
     eigenvalues, patterns = np.linalg.eigh(kernel)
@@ -145,10 +134,8 @@ def _learnable(kernel: FloatArray) -> tuple[FloatArray, FloatArray]:
     return eigenvalues[above_zero], patterns[:, above_zero]
 
 
-def _fraction_learned(steps: FloatArray, learning_rate: float, times: IntArray) -> FloatArray:
+def _fraction_learned(steps: FloatArray, times: IntArray) -> FloatArray:
     """1 − (1 − step)^t, as ``[time, pattern]``."""
-    if (steps > 2).any():
-        raise diverged(learning_rate, f"one below {2 * learning_rate / steps.max():.3g}")
     learned = 1 - (1 - steps) ** times[:, None]
     slow = steps < 0.5  # a very small step would be rounded away in 1 − step
     learned[:, slow] = -np.expm1(times[:, None] * np.log1p(-steps[slow]))

@@ -1,11 +1,14 @@
 """What ``train`` and ``predict`` return. A ReLU network has no map, so they keep its outputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from systematicity._guards.arrays import FloatArray, IntArray
 from systematicity._runs.results import Labelled
+from systematicity.problem.networks import Module
 from systematicity.problem.results import Result
+from systematicity.problem.speakers import Speaker
 from systematicity.problem.starts import Weights
+from systematicity.relu.network import forward
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +42,14 @@ class Trajectory(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Trajectory):
+class Run(Trajectory, Speaker):
     """A simulated :class:`Trajectory`, with its weights. :func:`train` returns one."""
 
     final_weights: Weights
     """The weights at the last recorded epoch. Give them as ``init`` to go on training."""
+    _modules: tuple[Module, ...] = field(default=(), kw_only=True, repr=False)
+
+    def _say(self, inputs: FloatArray) -> FloatArray:
+        if not self._modules:
+            raise ValueError("this run does not know its modules: train on from its final_weights")
+        return forward(self._modules, self.final_weights.layers, inputs, self.outputs.shape[-1])[0]

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from systematicity._guards.arrays import FloatArray, flip
-from systematicity._guards.divergence import require_descent, warn_if_rising
-from systematicity._guards.warnings import warn
+from systematicity._guards.divergence import ROUND_OFF, require_descent
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Network, as_index
 from systematicity.problem.requests import Request, accept, every_epoch
 from systematicity.problem.results import loss
-from systematicity.problem.starts import Aligned, Layers, Orthogonal, Start, Weights
+from systematicity.problem.starts import Aligned, Layers, Orthogonal, Start, weights_on
 from systematicity.relu.network import forward, schedule
 from systematicity.relu.results import Run
 
@@ -36,10 +35,11 @@ def train(
     net, data
         The network, of any depth and architecture, and the examples that it learns from.
     init
-        The initial weights, such as ``linear.Gaussian`` or ``linear.Weights``. They also say how
-        many runs there are.
+        The initial weights, ``linear.Gaussian`` or ``linear.Weights``. They also say how many
+        runs there are.
     learning_rate
-        ε. Steps so large that they diverge are an error.
+        ε. The call raises :class:`~systematicity.Diverged` where ``linear.train`` would, and also
+        if the loss ever grows a thousandfold.
     epochs
         A count, which records epochs 0 … count, or an increasing sequence of the epochs to record.
     test
@@ -62,28 +62,25 @@ def train(
     array([-1.,  1.,  1., -1.])
     """
     request = accept(net, data, init, learning_rate, test)
-    if isinstance(init, Aligned):
+    test = request.test
+    if isinstance(init, Aligned | Orthogonal):
         raise TypeError(
-            "an Aligned start lies on the modes of a linear network, and would leave ReLU units "
-            "shut: use init=linear.Gaussian(…) or linear.Weights(…)"
-        )
-    if isinstance(init, Orthogonal):
-        warn(
-            "an Orthogonal start leaves all ReLU units shut for good but one for each input, "
-            "however wide the network: use init=linear.Gaussian(√(size / hidden))"
+            f"an {type(init).__name__} start is made for a linear network, and would leave most "
+            "ReLU units shut for good: use init=linear.Gaussian(…) or linear.Weights(…)"
         )
     times = schedule(request, epochs)
+    request.require_stable()
 
     weights = [[layer.copy() for layer in module] for module in request.initial_weights()]
     outputs = np.empty((init.runs, len(times), *data.targets.shape))
     test_outputs = np.empty((init.runs, len(times), *test.targets.shape)) if test else None
-    done = 0
+    modules, width, done = request.modules, data.widths[1], 0
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported as an error
         for epoch, said in enumerate(_descend(request, weights, int(times[-1]))):
             if epoch == times[done]:
                 outputs[:, done] = said
                 if test and test_outputs is not None:
-                    test_outputs[:, done], _ = forward(request.modules, weights, test)
+                    test_outputs[:, done], _ = forward(modules, weights, test.inputs, width)
                 done += 1
     return Run(
         epochs=times,
@@ -91,7 +88,8 @@ def train(
         outputs=outputs,
         test_loss=loss(test_outputs, test.targets) if test and test_outputs is not None else None,
         test_outputs=test_outputs,
-        final_weights=Weights(weights, seeds=init.seeds),
+        final_weights=weights_on(request.parts, weights, init.seeds),
+        _modules=modules,
         settings=request.settings("relu.train"),
     )
 
@@ -100,7 +98,7 @@ def _descend(request: Request, weights: Layers, last: int) -> Iterator[FloatArra
     """Yield the outputs at epochs 0 … ``last``, changing ``weights`` in place between them."""
     data, rate = request.data, request.learning_rate
     for epoch in every_epoch(last):
-        outputs, activities = forward(request.modules, weights, data)
+        outputs, activities = forward(request.modules, weights, data.inputs, data.widths[1])
         now = loss(outputs, data.targets)
         if epoch == 0:
             reference = np.maximum(now, loss(0 * data.targets, data.targets))
@@ -112,7 +110,7 @@ def _descend(request: Request, weights: Layers, last: int) -> Iterator[FloatArra
             for module, layers, given in zip(request.modules, weights, activities, strict=True):
                 _backpropagate(layers, given, error[..., as_index(module.outputs)])
         del activities  # or the next epoch's would be held beside them
-    warn_if_rising(now, reference, rate)
+    require_descent(now, reference, rate, ROUND_OFF)
 
 
 def _backpropagate(layers: list[FloatArray], given: list[FloatArray], error: FloatArray) -> None:

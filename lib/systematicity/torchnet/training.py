@@ -6,12 +6,12 @@ import numpy as np
 from torch import nn
 from torch.optim import Optimizer
 
-from systematicity._guards.arguments import choice, instance, integer, integers, recorded
+from systematicity._guards.arguments import choice, integer, integers, recorded
 from systematicity._guards.arrays import FloatArray
 from systematicity._runs.sweep import progress
 from systematicity._torch.models import build_each
 from systematicity.problem.datasets import Dataset
-from systematicity.problem.requests import require_matching
+from systematicity.problem.requests import accept_test
 from systematicity.torchnet.descent import LOSSES, Loss, Recipe, Record, learn
 from systematicity.torchnet.results import Run
 
@@ -81,7 +81,7 @@ def train(
     >>> run.test_outputs[:, -1, 0, 0].round(2)
     array([7., 7.])
     """
-    require_matching(instance("data", data, Dataset), test)
+    test = accept_test(data, test)
     sets = [data] if test is None else [data, test]
     if not callable(optimizer):
         raise TypeError("optimizer must be a function, such as partial(torch.optim.Adam, lr=1e-3)")

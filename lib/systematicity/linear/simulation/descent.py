@@ -13,12 +13,7 @@ from functools import reduce
 import numpy as np
 
 from systematicity._guards.arrays import FloatArray, IntArray, flip
-from systematicity._guards.divergence import (
-    diverged,
-    require_descent,
-    warn_if_rising,
-    warn_if_unstable,
-)
+from systematicity._guards.divergence import ROUND_OFF, diverged, require_descent
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import RowSpace
 from systematicity.problem.networks import Module, as_index, share_outputs
@@ -50,7 +45,7 @@ def _stand_ins(data: Dataset) -> Dataset:
     else:  # slower, but it squares nothing, so a small error beside a large offset keeps its digits
         root = np.linalg.qr(np.hstack([x, y]), mode="r") / np.sqrt(data.examples)
     inputs, targets = np.split(np.sqrt(len(root)) * root, [data.widths[0]], axis=1)
-    return Dataset(inputs, targets, data.input_blocks[0].stop, data.output_blocks[0].stop)
+    return data._like(inputs, targets, _rows=())
 
 
 def _chain(layers: Sequence[FloatArray]) -> FloatArray:
@@ -158,12 +153,10 @@ class Descent:
             )
             for pathway, space in zip(self.pathways, spaces, strict=True)
         ]
-        # In one layer the loss curves as the inputs vary. In more, it depends on the weights.
-        self.curvature = (request.net.depth == 1) * max(s.variances.max(initial=0) for s in spaces)
-        self.first_loss = np.maximum(self._loss(self.layers), loss(0 * targets, targets))
+        self.first_loss = np.maximum(self.loss(self.layers), loss(0 * targets, targets))
 
-    def course(self, epochs: IntArray, at_once: int = 1) -> Iterator[tuple[Layers, FloatArray]]:
-        """Train, and yield the layers and the loss at ``epochs``, up to ``at_once`` at a time.
+    def course(self, epochs: IntArray, at_once: int = 1) -> Iterator[Layers]:
+        """Train, and yield the layers at ``epochs``, up to ``at_once`` at a time.
 
         Each array has a leading axis of those epochs. Measuring many together is far quicker.
         """
@@ -178,12 +171,19 @@ class Descent:
                 kept.append(self.layers)  # a step makes new arrays, so these stay as they are
                 due = int(next(wanted, last))
             if len(kept) == at_once or epoch == last:
-                layers, kept = _stacked(kept), []
-                losses = self._loss(layers)
-                require_descent(losses, self.first_loss, self.learning_rate)
-                if epoch == last and not warn_if_unstable(self.curvature, self.learning_rate):
-                    warn_if_rising(losses[-1], self.first_loss, self.learning_rate)
-                yield layers, losses
+                yield _stacked(kept)
+                kept = []
+
+    def require_descended(self, layers: Layers) -> None:
+        """Raise if training ends on ``layers`` that are worse than its start, and than silence.
+
+        Only the end is judged, so that the verdict does not depend on which epochs are recorded.
+        """
+        require_descent(self.loss(layers), self.first_loss, self.learning_rate, ROUND_OFF)
+
+    def loss(self, layers: Layers) -> FloatArray:
+        """The loss on the training examples."""
+        return loss(flip(self._outputs(layers)), self.targets)
 
     def maps(self, layers: Layers) -> list[FloatArray]:
         """Each module's map."""
@@ -219,9 +219,6 @@ class Descent:
         for pathway, own in zip(self.pathways, layers, strict=True):
             total[..., pathway.rows, :] += pathway.outputs(own)
         return total
-
-    def _loss(self, layers: Layers) -> FloatArray:
-        return loss(flip(self._outputs(layers)), self.targets)
 
 
 def _stacked(moments: list[Layers]) -> Layers:

@@ -187,6 +187,8 @@ def _learner(
 ) -> Descent:
     """A new learner for each lineage, about to learn these ``rows`` of its parent's language."""
     inputs = request.data.inputs
+    if generation == 0 or rows is not None:
+        request.require_stable(rows)
     if rows is None:
         spaces = [part.space for part in request.parts]  # the same in every generation
     else:
@@ -200,9 +202,10 @@ def _learn(descent: Descent, lifetimes: IntArray) -> list[FloatArray]:
     stops = np.unique(lifetimes)
     final = [[layer.copy() for layer in module] for module in descent.layers]
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported as an error
-        for stop, (layers, _) in zip(stops, descent.course(stops), strict=True):
+        for stop, layers in zip(stops, descent.course(stops), strict=True):
             ending = lifetimes == stop
             for kept, module in zip(final, layers, strict=True):
                 for kept_layer, layer in zip(kept, module, strict=True):
                     kept_layer[ending] = layer[0, ending]
+        descent.require_descended(final)
     return descent.maps(final)

@@ -13,7 +13,7 @@ from systematicity.problem.modes import entry_means
 from systematicity.problem.networks import Network, weight_count, whole_map
 from systematicity.problem.requests import Request, accept
 from systematicity.problem.results import Run, Settings, block_norms, loss
-from systematicity.problem.starts import Layers, Start, Weights
+from systematicity.problem.starts import Layers, Start, weights_on
 
 _CACHE = 2**17  # floats that are measured together: they should fit in the processor's cache
 
@@ -40,11 +40,13 @@ def train(
     init
         The initial weights, which also say how many runs there are.
     learning_rate
-        ε. Steps so large that they diverge are an error.
+        ε. If the loss ends above both its start and that of a silent network, the call raises
+        :class:`~systematicity.Diverged`. So does any rate at which one layer is unstable.
     epochs
         A count, which records epochs 0 … count, or an increasing sequence of the epochs to record.
     test
-        Other examples, on which the loss is recorded too.
+        Other examples, on which the loss is recorded too. Their columns are matched to those of
+        ``data`` by name, if they have names, and are whitened if ``data`` was.
     record_maps, record_weights
         Keep the whole map, or every weight, at each recorded epoch.
 
@@ -71,6 +73,7 @@ def train(
     keep = flag("record_maps", record_maps), flag("record_weights", record_weights)
     request = condensed(asked)
     request.require_room(_reading_floats(request))
+    request.require_stable()
     kept = 6 + sum(len(part.spectrum.multiplicities) for part in request.parts)
     kept += keep[0] * math.prod(data.widths) + keep[1] * weight_count(net, request.parts)
     times = recorded(epochs, init.runs * kept)
@@ -81,8 +84,9 @@ def train(
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported as an error
         descent = Descent(request, request.initial_weights(), inputs, targets, spaces)
         recorder = _Recorder(request, descent, times, *keep)
-        for layers, losses in descent.course(times, at_once):
-            recorder.measure(layers, losses)
+        for layers in descent.course(times, at_once):
+            recorder.measure(layers)
+        descent.require_descended(descent.layers)
     return recorder.result(asked.settings("train"))
 
 
@@ -109,11 +113,11 @@ class _Recorder:
         self.history: dict[object, FloatArray] = {}
         self.done = 0
 
-    def measure(self, layers: Layers, losses: FloatArray) -> None:
+    def measure(self, layers: Layers) -> None:
         """Record the next epochs, which are the leading axis of every array."""
         request, test = self.request, self.request.test
         maps = whole_map(request.modules, self.descent.maps(layers), request.data)
-        self._record("loss", losses)
+        self._record("loss", self.descent.loss(layers))
         self._record("block_norms", block_norms(maps, request.data))
         for index, pathway in enumerate(self.descent.pathways):
             each = pathway.strengths(layers[index], *self.probes[index])
@@ -127,7 +131,7 @@ class _Recorder:
                 for depth, layer in enumerate(module):
                     self._record((index, depth), layer)
         self.final_map = maps[-1].copy()
-        self.done += len(losses)
+        self.done += len(maps)
 
     def result(self, settings: Settings) -> Run:
         """Everything that was recorded."""
@@ -144,7 +148,7 @@ class _Recorder:
             test_loss=history.get("test_loss"),
             maps=history.get("maps"),
             weights=tuple(weights) if self.keep_weights else None,
-            final_weights=Weights(final_weights, seeds=self.request.init.seeds),
+            final_weights=weights_on(self.request.parts, final_weights, self.request.init.seeds),
             settings=settings,
         )
 

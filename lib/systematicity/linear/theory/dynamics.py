@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from systematicity._guards.arguments import flag, integer, number, recorded
 from systematicity._guards.arrays import FloatArray, IntArray, plain
-from systematicity._guards.divergence import diverged, require_descent, warn_if_rising
+from systematicity._guards.divergence import ROUND_OFF, diverged, require_descent, require_stable
 from systematicity._runs.sweep import progress
 from systematicity.problem.requests import MOST_STEPS
 
@@ -131,6 +131,8 @@ def mode_strength(
         recorded(epochs, 4 * start.size),
         flag("flow", flow),
     )
+    if clock.depth == 1 and not clock.flow:
+        require_stable(variance.max(initial=0), clock.learning_rate)
     gain = np.sqrt(variance)[..., None]  # a race with one runner
     return grow(gain, value[..., None] / gain, start[..., None], clock)[..., 0]
 
@@ -147,8 +149,7 @@ def follow(velocity: Field, error: Field, w: FloatArray, clock: Clock) -> FloatA
     reference = np.maximum(error(w) ** 2, error(0 * w) ** 2)
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported as an error
         path = _steps(velocity, w, clock)
-        require_descent(error(path) ** 2, reference.max(initial=0), clock.learning_rate)
-    warn_if_rising(error(path[-1]) ** 2, reference, clock.learning_rate)
+        require_descent(error(path[-1]) ** 2, reference, clock.learning_rate, ROUND_OFF)
     return path
 
 

@@ -5,7 +5,7 @@ from itertools import tee
 import numpy as np
 
 from systematicity._guards.arrays import FloatArray, IntArray, flip
-from systematicity._guards.divergence import require_descent, warn_if_unstable
+from systematicity._guards.divergence import require_stable
 from systematicity.linear.theory.dynamics import Clock, grow
 from systematicity.linear.theory.spectrum import Kinds
 from systematicity.linear.theory.trajectories import Maps, lone_modes
@@ -33,8 +33,7 @@ def _decay(part: Part, start: FloatArray, clock: Clock) -> Maps:
     used = lengths > 1e-13 * lengths.max(initial=0)
     distance = part.targets.T @ left[:, used] / lengths[used] - start @ right[used].T
     variances = lengths[used] ** 2 / part.data.examples
-    require_descent(_growth(-variances, clock.epochs[-1], clock) ** 2, 1.0, clock.learning_rate)
-    warn_if_unstable(0 if clock.flow else variances.max(initial=0), clock.learning_rate)
+    require_stable(0 if clock.flow else variances.max(initial=0), clock.learning_rate)
     steps = clock.learning_rate * variances
     logarithm = -steps if clock.flow else np.log1p(-steps.clip(max=0.5))
     for epoch in clock.epochs:
