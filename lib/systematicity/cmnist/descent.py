@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from systematicity.cmnist import spectra
 from systematicity.cmnist.files import Arrays
 from systematicity.cmnist.networks import Network
-from systematicity.cmnist.task import Triples
+from systematicity.cmnist.task import HEAD_SIZES, Triples
 
 
 class Descent:
@@ -18,6 +21,9 @@ class Descent:
         self.network, self.preset, self.device = network, network.preset, device
         self.images = torch.from_numpy(triples.images).to(device)
         self.targets = torch.from_numpy(triples.targets(self.preset.label_scale)).to(device)
+        self._by_spectra = spectra.suits(network)
+        if self._by_spectra:
+            spectra.lay_out(network)
         self.weights: dict[str, Tensor] = dict(network.named_parameters())
         self.optimizer = torch.optim.SGD(
             network.parameters(), self.preset.learning_rate, self.preset.momentum
@@ -32,8 +38,9 @@ class Descent:
 
     def train_epoch(self, order: Tensor) -> None:
         """Take one step on each batch of the images, in this order."""
+        step = self._spectral_step() if self._by_spectra else self._recorded or self._step
         for batch in order.to(self.device).split(self.preset.batch_size):
-            (self._recorded or self._step)(batch)
+            step(batch)
 
     def state(self) -> tuple[Arrays, Arrays]:
         """The weights and the velocities. On a CPU they are views, which the next step changes."""
@@ -55,6 +62,28 @@ class Descent:
     def _step(self, batch: Tensor) -> None:
         self._find_gradients(batch)
         self.optimizer.step()
+
+    def _spectral_step(self) -> Callable[[Tensor], None]:
+        """The same step, with NumPy working in place on torch's weights and velocities."""
+        stacks = spectra.stacks(self.network)
+        images, targets = self.images.numpy(), self.targets.numpy()
+        heads = np.split(targets, HEAD_SIZES[:1], axis=1) if len(stacks) > 1 else [targets]
+
+        def rule(weight: Tensor, rows: Any, gradient: spectra.Array) -> spectra.Array:
+            if self.preset.momentum:
+                velocity = self.optimizer.state[weight]["momentum_buffer"].numpy().T
+                gradient += self.preset.momentum * velocity[rows]
+                velocity[rows] = gradient
+            gradient *= self.preset.learning_rate
+            return gradient
+
+        @np.errstate(all="ignore")  # a run that overflows is reported as diverged
+        def step(batch: Tensor) -> None:
+            for stack, head in zip(stacks, heads, strict=True):
+                wanted = head[batch.numpy(), : stack.readout.out_features]
+                stack.descend(images[batch.numpy()], wanted, rule)
+
+        return step
 
     def _record_step(self) -> Callable[[Tensor], None]:
         """A step is too small to keep a GPU busy. Recording it saves launching each kernel anew."""

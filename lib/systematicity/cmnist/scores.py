@@ -1,17 +1,24 @@
 """How well a network reads a set of images."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from systematicity._guards.arguments import instance
+from systematicity.cmnist import spectra
 from systematicity.cmnist.networks import Network
 from systematicity.cmnist.task import HEAD_SIZES, PLACES, Triples, digits_of
 
-CHUNK = 128  # images at a time, which bounds the memory for hidden activity
+CHUNK = 32  # images at a time, which bounds the memory, and lets a byte count them
+SILENT = 1e-6  # of a layer's peak: spectra leave about this much round-off in place of a zero
+
+# For each layer of a stack, the number of images that turn each unit on; and the outputs
+Response = tuple[list[NDArray[Any]], NDArray[np.float32]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +33,15 @@ class Score:
     digit_accuracy: NDArray[np.float64]  #: Fraction of the answers' digits that are right.
     #: Fraction of hidden units that no image activates, in the worst layer below the head.
     dead_fraction: NDArray[np.float64]
+    #: Fraction of the head's features, the units that it reads, that an image turns on.
+    #: It is NaN in a run that did not record it.
+    active_fraction: NDArray[np.float64] = field(default_factory=lambda: np.array(np.nan))
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "active_fraction", np.full(self.error.shape, self.active_fraction))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(Score(**state)))
 
 
 def no_scores() -> Score:
@@ -39,7 +55,6 @@ def appended(history: Score, epoch: Score) -> Score:
     return Score(*(np.vstack([rows.reshape(-1, len(row)), row]) for rows, row in pairs))
 
 
-@torch.no_grad()
 def evaluate(network: Network, triples: Triples) -> Score:
     """Score each head of a network, on the device that holds it.
 
@@ -70,9 +85,8 @@ def evaluate(network: Network, triples: Triples) -> Score:
     shape = instance("triples", triples, Triples).images.shape
     if shape[0] == 0 or shape[1:] != preset.shapes[0]:
         raise ValueError(f"triples has shape {shape}: give some images of {preset.shapes[0]}")
-    images = torch.tensor(triples.images, device=next(network.parameters()).device)
-    parts = [_respond(*part, images) for part in zip(network.stacks, network.readouts, strict=True)]
-    outputs = torch.cat([output for output, _ in parts], dim=1).cpu().numpy()
+    counts, parts = zip(*respond(network, triples.images), strict=True)
+    outputs = np.concatenate(parts, axis=1)
     targets, first = triples.targets(preset.label_scale), HEAD_SIZES[0]
 
     answers = [outputs[:, :first].reshape(-1, 3, 10).argmax(axis=2) @ PLACES]
@@ -80,21 +94,45 @@ def evaluate(network: Network, triples: Triples) -> Score:
         answers.append(outputs[:, first:].argmax(axis=1))
     squares = np.square(outputs - targets[:, : outputs.shape[1]], dtype=np.float64).mean(axis=0)
     right = digits_of(np.array(answers)) == digits_of(triples.numbers)
+    dead = [max(np.mean(layer == 0) for layer in layers) for layers in counts]
+    active = [layers[-1].mean() / len(outputs) for layers in counts]
     return Score(
         error=np.add.reduceat(squares, [0, first][: len(answers)]),
         number_accuracy=right.all(axis=2).mean(axis=1),
         digit_accuracy=right.mean(axis=(1, 2)),
-        dead_fraction=np.resize([dead for _, dead in parts], len(answers)),
+        dead_fraction=np.resize(dead, len(answers)),
+        active_fraction=np.resize(active, len(answers)),
     )
 
 
-def _respond(stack: nn.Module, readout: nn.Module, images: Tensor) -> tuple[Tensor, float]:
-    """One stack's outputs, and the dead fraction of its worst layer."""
-    outputs, peaks = [], dict[nn.Module, Tensor]()
-    for activity in images.split(CHUNK):
+@torch.no_grad()
+def respond(network: Network, images: NDArray[np.float32]) -> list[Response]:
+    """What each stack of a network does with some images."""
+    chunks = np.split(images, range(CHUNK, len(images), CHUNK))
+    if spectra.suits(network):
+        return [_joined(_by_spectra(stack, chunks)) for stack in spectra.stacks(network)]
+    parts = zip(network.stacks, network.readouts, strict=True)
+    return [_joined(_directly(stack, readout, chunks)) for stack, readout in parts]
+
+
+def _directly(stack: nn.Module, readout: Any, chunks: list[NDArray[Any]]) -> Iterator[Response]:
+    for chunk in chunks:
+        activity, counts = torch.tensor(chunk, device=readout.weight.device), []
         for layer in stack.children():
             activity = layer(activity)
             if isinstance(layer, nn.ReLU):
-                peaks[layer] = activity.amax(dim=0) + peaks.get(layer, 0)
-        outputs.append(readout(activity))
-    return torch.cat(outputs), max(float((peak == 0).float().mean()) for peak in peaks.values())
+                counts.append((activity > 0).sum(dim=0, dtype=torch.uint8).cpu().numpy())
+        yield counts, readout(activity).cpu().numpy()
+
+
+def _by_spectra(stack: spectra.Stack, chunks: list[NDArray[Any]]) -> Iterator[Response]:
+    for chunk in chunks:
+        with np.errstate(all="ignore"):  # a run that overflows is reported as diverged
+            layers, outputs = stack.respond(chunk)
+        on = [activity > SILENT * activity.max() for activity in layers]
+        yield [units.sum(axis=2, dtype=np.uint8).T for units in on], outputs
+
+
+def _joined(chunks: Iterator[Response]) -> Response:
+    counts, outputs = zip(*chunks, strict=True)
+    return [np.sum(layer, 0, int) for layer in zip(*counts, strict=True)], np.concatenate(outputs)

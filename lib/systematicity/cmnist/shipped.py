@@ -1,7 +1,7 @@
 """Runs that take hours to make, and so ship with the package as scores without weights."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +87,8 @@ def load_stored(path: PathLike | None = None, *, preset: str = "long") -> Stored
 
 def _run(row: Mapping[str, Any], settings: Mapping[str, Any]) -> Run:
     train, test = (
-        Score(*(row[f"{part}/{measure.name}"] for measure in fields(Score)))
-        for part in ("train", "test")
+        Score(**{name.removeprefix(part): row[name] for name in row if name.startswith(part)})
+        for part in ("train/", "test/")
     )
     preset = Preset(**{**settings, **row["changes"]})
     return Run(row["architecture"], preset, row["seed"], row["digits_hash"], train, test, {}, {})
