@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tqdm import tqdm
-
 from systematicity._guards.arguments import choice, instance
 from systematicity._guards.warnings import warn
+from systematicity._runs.progress import progress
 
 Setting = TypeVar("Setting")
 Result = TypeVar("Result")
@@ -22,11 +21,6 @@ _WORKER_DIED = (
     'get_executor(). A script must start its pool under if __name__ == "__main__". '
     "If neither is the cause, the worker may have run out of memory: use fewer workers"
 )
-
-
-def progress(items: Iterable[Result], label: str, total: int | None = None) -> Iterable[Result]:
-    """Show a bar once the work has taken two seconds. ``TQDM_DISABLE=1`` turns it off."""
-    return tqdm(items, desc=label, total=total, delay=2, leave=False)
 
 
 def sweep(

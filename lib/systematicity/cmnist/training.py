@@ -10,7 +10,7 @@ import torch
 from systematicity._guards.arguments import integer
 from systematicity._guards.divergence import Diverged
 from systematicity._guards.memory import require_memory
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity.cmnist.descent import Descent, available_device, repeatable
 from systematicity.cmnist.digits import Digits, fingerprint, load_digits
 from systematicity.cmnist.files import PathLike, as_path, exclusive

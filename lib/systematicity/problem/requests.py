@@ -12,7 +12,7 @@ from systematicity._guards.arrays import IntArray
 from systematicity._guards.divergence import require_stable
 from systematicity._guards.memory import require_floats
 from systematicity._guards.warnings import warn
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity.problem.datasets import Dataset, columns_of, matched
 from systematicity.problem.networks import Module, Network, Part, by_writers, parts_of, weight_count
 from systematicity.problem.results import Settings

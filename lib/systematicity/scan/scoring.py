@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from systematicity._guards.arguments import instance
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity._torch.models import evaluating, require_shape
 from systematicity.scan.grammar import (
     ACTIONS,

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from systematicity._guards.arguments import choice, flag, integer, integers, number
-from systematicity._runs.sweep import progress, sweep
+from systematicity._runs.progress import progress
+from systematicity._runs.sweep import sweep
 from systematicity._torch.models import Learner, build_each
 from systematicity.scan import grammar
 from systematicity.scan.grammar import SPLITS, Split

@@ -15,8 +15,9 @@ from torch import nn
 from systematicity._guards.arguments import choice, flag, instance, integer, integers
 from systematicity._guards.memory import require_memory
 from systematicity._guards.warnings import warn
+from systematicity._runs.progress import progress
 from systematicity._runs.results import Labelled, ReadOnly, table
-from systematicity._runs.sweep import progress, sweep
+from systematicity._runs.sweep import sweep
 from systematicity._torch.models import build, require_shape, share_weights, state_of
 from systematicity._torch.seeds import seeded
 from systematicity.tensor.networks import Elman, Feedforward, TensorRecurrent

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from systematicity._guards.arguments import choice, flag, instance, integer, number
 from systematicity._guards.warnings import warn
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity._torch.models import Model, build, evaluating, precision
 from systematicity._torch.seeds import seeded
 from systematicity.tensor.stack import Stack, Weights, alike

@@ -14,7 +14,7 @@ from systematicity._guards.arguments import instance
 from systematicity._guards.arrays import FloatArray, IntArray
 from systematicity._guards.divergence import Diverged
 from systematicity._guards.warnings import warn
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity._torch.models import Learner, evaluating, precision, require_shape
 from systematicity.problem.datasets import Dataset
 

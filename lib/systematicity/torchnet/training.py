@@ -8,7 +8,7 @@ from torch.optim import Optimizer
 
 from systematicity._guards.arguments import choice, integer, integers, recorded
 from systematicity._guards.arrays import FloatArray
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity._torch.models import build_each
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.requests import accept_test

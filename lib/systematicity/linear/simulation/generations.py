@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from systematicity._guards.arguments import flag, integer
 from systematicity._guards.arrays import FloatArray, IntArray, flip, matrix
 from systematicity._guards.memory import require_floats
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity.linear.simulation.descent import Descent, condensed
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import row_space, strengths

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from systematicity._guards.arguments import flag, integer, number, recorded
 from systematicity._guards.arrays import FloatArray, IntArray, plain
 from systematicity._guards.divergence import ROUND_OFF, diverged, require_descent, require_stable
-from systematicity._runs.sweep import progress
+from systematicity._runs.progress import progress
 from systematicity.problem.requests import MOST_STEPS
 
 Field = Callable[[FloatArray], FloatArray]
