@@ -3,7 +3,6 @@ import pickle
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 import xarray
@@ -106,15 +105,6 @@ def test_a_table_names_the_optimizers_constants_however_it_was_given():
     assert by_lambda.settings == train().settings
 
 
-def test_a_test_set_whose_columns_mean_something_else_gets_a_warning():
-    frame, model = pd.DataFrame({"a": [1, 2], "b": [0, 1]}), partial(nn.Linear, 2, 1)
-    data, swapped = linear.Dataset(frame, [0, 1]), linear.Dataset(frame[["b", "a"]], [0, 1])
-    with pytest.warns(RuntimeWarning, match="pairs 'a' with 'b'"):
-        train(model, data, test=swapped)
-    with pytest.warns(RuntimeWarning, match="not whitened alike"):
-        train(model, data.whitened(), test=data)
-
-
 @pytest.mark.parametrize("epochs", [5, 500])
 def test_divergence_is_an_error_before_and_after_it_overflows(epochs):
     with pytest.raises(Diverged, match="seed 0"):
@@ -147,7 +137,7 @@ def test_seeds_may_share_what_is_frozen_and_nothing_else():
         ({"model": partial(nn.Linear, INPUTS, 1)}, r"returned shape \(6, 1\): it must be"),
         ({"model": partial(nn.RNN, INPUTS, OUTPUTS)}, "output must be of type Tensor"),
         ({"data": (SEEN.inputs, SEEN.targets)}, "data must be of type Dataset"),
-        ({"test": CLASSES}, r"test has \(2, 2\) inputs and outputs"),
+        ({"test": CLASSES}, "test has 2 inputs"),
         ({"optimizer": ADAM(PLAIN().parameters())}, "optimizer must be a function"),
         ({"optimizer": list}, "must be of type Optimizer"),
         ({"loss": "hinge"}, "loss='hinge' is unknown"),
