@@ -7,15 +7,21 @@ LAB_OPTIONS ?=
 # The versions that the book is tested with. Set it to nothing to take the newest that are allowed.
 CONSTRAINTS ?= constraints.txt
 BIN := .venv/bin
+BUILD := $(BIN)/jupyter-book build --warningiserror --nitpick --keep-going .
 # One file to a process, since the tests in a file share a browser, a kernel or a build
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 export PYTHONUTF8 := 1
 
-.PHONY: book pdf test test-library test-binder lint format lab bench constraints clean
+.PHONY: book page pdf test test-play test-library test-binder lint format lab bench constraints clean
 
 book: .venv/book.installed
-	$(BIN)/jupyter-book build --warningiserror --nitpick --keep-going .
+	$(BUILD)
+
+page: .venv/book.installed
+	@test -n "$(PAGE)" || { echo "Name a page, as in: make page PAGE=dynamics"; exit 1; }
+	BOOKPRESS_PAGE="$(PAGE)" $(BUILD)
+	@echo "The page is _build/html/book/$(basename $(notdir $(PAGE))).html"
 
 pdf: .venv/pdf.installed book
 	$(BIN)/python -m bookpress.printing _build/html _build/systematicity.pdf
@@ -27,6 +33,10 @@ test: .venv/test.installed book
 test-library: .venv/test.installed
 	$(PYTEST) --ignore tests/bookpress/extension --ignore tests/chapters --ignore tests/pages \
 		--ignore tests/test_packaging.py
+
+# Every notebook at the ends of its first cell's ranges. `make test` tries the quick ones.
+test-play: .venv/test.installed
+	BOOK_PLAY=all $(PYTEST) --dist load tests/chapters/test_play.py
 
 test-binder:
 	.ci/binder

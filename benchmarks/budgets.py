@@ -1,27 +1,20 @@
-"""A cold build of a copy of the book on two cores, against its budgets, and the live sliders."""
+"""A cold build of a copy of the book on two cores, against its budgets."""
 
 import contextlib
-import io
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from unittest import mock
 
-import jupytext
 import psutil
 
-from bookpress.figures import sliders
 from eqcheck.source import CHAPTER_VARIABLE
-from systematicity.book import Slider
 
 ROOT = Path(__file__).parents[1]
 
@@ -105,30 +98,6 @@ def report_builds(folder: Path, edited: str = "spectrum") -> None:
     print("Rebuild, beyond the edited chapter:", against(seconds - int(own), REBUILD_SECONDS, "s"))
 
 
-def slider_delays(chapter: Path) -> list[float]:
-    """For each live figure, the median seconds from moving its first slider to the new picture."""
-    cells = [cell.source for cell in jupytext.read(chapter).cells if cell.cell_type == "code"]
-    delays: list[float] = []
-
-    def move(frame: Callable, first: str, controls: Sequence[Slider], _: Callable) -> mock.Mock:
-        others, times = [control._position for control in controls[1:]], []
-        for position in range(len(controls[0].values)):
-            start = time.perf_counter()
-            frame([position, *others])
-            times.append(time.perf_counter() - start)
-        delays.append(statistics.median(times))
-        return mock.Mock(_repr_mimebundle_=dict)
-
-    last = max((i for i, cell in enumerate(cells) if "book.explore(" in cell), default=-1)
-    with (
-        mock.patch.object(sliders, "_live", move),
-        mock.patch.dict(os.environ, {CHAPTER_VARIABLE: str(chapter)}),
-        contextlib.redirect_stdout(io.StringIO()),
-    ):
-        exec("\n".join(cells[: last + 1]), {"__name__": "__main__"})
-    return delays
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -136,10 +105,6 @@ def main() -> None:
         for file in ("_config.yml", "_toc.yml"):
             shutil.copy(ROOT / file, folder)
         report_builds(folder)
-    os.chdir(ROOT / "book")
-    chapters = sorted(Path.cwd().glob("*.md"))
-    delays = [delay for chapter in chapters for delay in slider_delays(chapter)]
-    print(f"{len(delays)} live sliders: {1e3 * min(delays):.0f} to {1e3 * max(delays):.0f} ms")
 
 
 if __name__ == "__main__":

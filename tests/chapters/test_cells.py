@@ -1,6 +1,5 @@
 """The chapters' code can be read, cell by cell, by someone who opens no fold."""
 
-import ast
 import builtins
 import re
 import symtable
@@ -70,11 +69,3 @@ def test_a_cell_holds_one_short_thing(file):
     for source, _ in cells(file):
         assert len(source.splitlines()) <= 45, source
         assert not (re.search(CHECKS, source) and re.search(FIGURES, source)), source
-
-
-@each_chapter
-def test_every_claim_names_its_sentence(file):
-    calls = (node for source, _ in cells(file) for node in ast.walk(ast.parse(source)))
-    for call in (node for node in calls if isinstance(node, ast.Call)):
-        if ast.unparse(call.func) == "check.claim":
-            assert "at" in [keyword.arg for keyword in call.keywords], ast.unparse(call.args[0])

@@ -1,5 +1,6 @@
 """A failed check raises, unless a student is playing."""
 
+import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 
@@ -47,13 +48,25 @@ def test_in_play_a_claim_gives_its_sentence_and_what_changed(shell, displayed):
     )
 
 
-def test_in_play_a_true_statement_is_no_alarm_however_weak_its_check(shell, printing, displayed):
+def test_in_play_a_true_statement_with_a_weak_check_says_so(shell, printing, displayed):
     printing("y = k r")
     check.allow_play()
     check.claim("b", "It is.", 3, above=2, control=("x", 4))
     check.claim("c", "It is.", 3, above=2, control=("x", float("nan")))
     check.formula("eq-a", [{"y": k, "k": k, "r": 1} for k in (2, 3)])
-    assert not displayed
+    texts = [bundle["text/plain"] for bundle in displayed]
+    assert ["holds, but its test is weaker" in text for text in texts] == [True] * 3
+    assert "“It is.” But its control, x, measures 4, and may be above 2 too." in texts[0]
+
+
+def test_a_failure_names_the_equations_number_and_prints_no_matrix(printing):
+    printing(r"A = B^\top \tag{2.8}", "student.ipynb")
+    points = [{"A": np.eye(3, n), "B": np.ones((n, 3))} for n in (4, 5)]
+    with pytest.raises(
+        check.CheckError, match=r"^Equation \(2\.8\) fails.* a 3 × 4 matrix"
+    ) as failure:
+        check.formula("eq-a", points)
+    assert "[" not in str(failure.value)
 
 
 def test_play_is_not_allowed_in_a_script(shown):
@@ -83,7 +96,7 @@ check.attempt(2.2, lambda answer: answer(1))
         assert status == "ok"
         for kind in ("Identity", "Claim", "Formula"):
             assert f"⚠ {kind} no longer holds" in text
-        assert "Not yet: the answer should be a function" in text
+        assert "Not yet: the answer is 2.2" in text
         as_the_build = "import os; os.environ['EQCHECK_CHAPTER'] = 'a.md'"
         assert run(as_the_build + cell, by_hand=True)[0] == "error"
     finally:

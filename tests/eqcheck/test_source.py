@@ -2,10 +2,11 @@
 
 import json
 import sys
+import time
 
 import pytest
 
-from eqcheck import source
+from eqcheck import kernel, source
 
 
 def test_only_the_open_notebook_is_read(printing, monkeypatch):
@@ -57,6 +58,23 @@ def test_after_a_rename_the_notebook_is_known_by_its_cell(shell, printing, monke
     shell.request["code"] = "an_unsaved_cell()"
     with pytest.raises(source.NotPrintedError):
         source.find("$y = 2 k$")
+
+
+def test_a_file_under_the_old_name_does_not_answer_for_a_renamed_one(shell, printing, monkeypatch):
+    cell = f"```{{code-cell}}\n{shell.request['code']}\n```"
+    printing("a = b", "old.md", after=f"$y = 2 k$\n\n{cell}")
+    monkeypatch.setenv("JPY_SESSION_NAME", "old.md")
+    printing("a = b", "new.md", after=f"$y = 2 k$\n\n{cell}")
+    assert source.find("eq-a").latex.strip() == "a = b"
+
+    printing("a = 7 b", "new.md", after=f"$y = 7 k$\n\n{cell}")
+    for label in ("eq-a", "$y = 2 k$"):
+        with pytest.raises(source.NotPrintedError, match=r"new\.md.*restart the kernel"):
+            source.find(label)
+
+    monkeypatch.setattr(kernel, "started", lambda: time.time() + 1)  # a restart
+    monkeypatch.setenv("JPY_SESSION_NAME", "new.md")
+    assert source.find("eq-a").latex.strip() == "a = 7 b"
 
 
 def test_a_neighbour_does_not_answer_for_the_open_notebook(printing, monkeypatch, tmp_path):

@@ -12,6 +12,7 @@ _NOTICE = (
     "> **You have changed the first cell.** Run the rest, and the figures and the computed numbers "
     "will follow. The typed sentences and captions still describe the book's own settings."
 )
+_HINT = "> If the chapter defines that name, run the cells above this one first, folded ones too."
 _first_cell: set[str] = set()
 
 
@@ -22,6 +23,7 @@ def start(*, first_cell: str, numbers: dict[str, str]) -> None:
     _first_cell.update(first_cell.split())
     if shell := get_ipython():
         shell.events.register("pre_run_cell", _notice)
+        shell.events.register("post_run_cell", _hint)
 
 
 def digest(code: str) -> str:
@@ -35,3 +37,8 @@ def _notice(cell: Any) -> None:
     lines = set(digest(cell.raw_cell).split())
     if lines != _first_cell and 2 * len(lines & _first_cell) >= len(_first_cell) > 0:
         display.prose(_NOTICE)
+
+
+def _hint(result: Any) -> None:
+    if result and isinstance(result.error_in_exec, NameError):
+        display.prose(_HINT)

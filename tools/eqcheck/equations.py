@@ -1,5 +1,6 @@
 """The checks that read LaTeX from the page: formulas, definitions and refutations."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -170,7 +171,9 @@ class _Equation:
         return [sign for line in self.statements for chain in line for sign in chain.relations]
 
     def error(self, problem: str, kind: type[CheckError] = CheckError) -> CheckError:
-        return kind(f"{self.label} {problem} ({self.printed.place})")
+        number = re.search(r"\\tag\{(.*?)\}", self.printed.latex)  # as a notebook prints it
+        name = f"Equation ({number[1]})" if number else self.label
+        return kind(f"{name} {problem} ({self.printed.place})")
 
 
 # Tests an equation, and gives its error and a few words on what was done
@@ -310,12 +313,19 @@ def _require_true(
     error = discrepancy(statement, point, standard)
     if error <= standard.tolerance:
         return error
-    with np.printoptions(threshold=8, edgeitems=2):
-        found = " and ".join(str(evaluate(side, point)) for side in sides(statement))
-        used = (name for name in point if name in equation.symbols and not callable(point[name]))
-        setting = ", ".join(f"{name} = {point[name]}" for name in used)
+    found = " and ".join(_brief(evaluate(side, point)) for side in sides(statement))
+    used = (name for name in point if name in equation.symbols and not callable(point[name]))
+    setting = ", ".join(f"{name} = {_brief(point[name])}" for name in used)
     size = f" by {error:.3g} (tolerance {standard.tolerance:g})" if np.isfinite(error) else ""
     raise equation.error(f"fails{size}. Its sides are {found}, at {setting}")
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{len(value)} terms"
+    if np.ndim(value) > 1:
+        return f"a {' × '.join(map(str, value.shape))} matrix"
+    return np.array2string(value, threshold=8, edgeitems=2) if np.ndim(value) else str(value)
 
 
 def _reject_misprints(

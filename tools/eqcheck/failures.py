@@ -46,5 +46,6 @@ def reported(kind: str, label: str) -> Iterator[None]:
     except CheckError as error:
         if not playing():
             raise
-        if not isinstance(error, WeakCheckError):  # that matters only to an author
-            badges.show(badges.unpassed(label, kind, str(error)), verdict="no longer holds")
+        weak = isinstance(error, WeakCheckError)
+        verdict = "holds, but its test is weaker" if weak else "no longer holds"
+        badges.show(badges.unpassed(label, kind, str(error)), verdict)

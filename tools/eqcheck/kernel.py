@@ -15,6 +15,13 @@ def request() -> dict[str, Any]:
     return kernel.get_parent()["content"] if kernel else {}
 
 
+def started() -> float:
+    """When the kernel started, by the clock that dates files."""
+    import psutil  # type: ignore[import-untyped]  # every kernel has it
+
+    return float(psutil.Process().create_time())
+
+
 def display(html: str, text: str) -> None:
     """Show the HTML under the running cell, or print the text in a script."""
     if shell():

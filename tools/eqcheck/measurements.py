@@ -150,7 +150,9 @@ def claim(
     sources, corrects
         As for :func:`formula`.
     at
-        A few words of the page's prose. The check's mark goes at the end of their sentence.
+        A few words of the page's prose. The check's mark goes at the end of their sentence. In a
+        book it is better to end that sentence with the role ``claim`` and this label, since the
+        build then notices if the check is lost.
 
     Examples
     --------
@@ -170,8 +172,8 @@ def claim(
             raise CheckError(f"{label} fails: “{sentence}” {change}.")
         contrast = _estimate(control[1], within, f"{label}: its control's", WeakCheckError)
         if contrast.high > floor and contrast.low < ceiling:
-            rival = f"its control, {contrast:.6g}, may be {test} too"
-            raise WeakCheckError(f"{label} is too weak: {rival}")
+            rival = f"But its control, {control[0]}, measures {contrast:.6g}, and may be {test} too"
+            raise WeakCheckError(f"{label} is too weak: “{sentence}” {rival}.")
 
         text = f"{sentence} Measured {result}, must be {test}. Control, {control[0]}: {contrast}."
         record = {"label": label, "kind": "claim", "at": at, **badges.citing(sources, corrects)}

@@ -25,7 +25,7 @@ _UNPRINTED = re.compile(r"<!--.*?-->|(?<!`)(`{1,2})[^`]+\1(?!`)|^ {0,3}%[^\n]*",
 
 
 class NotPrintedError(LookupError):
-    """No saved file prints the formula."""
+    """No saved file prints the formula, or it is not known which of several is running."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,12 @@ def find(label: str) -> Printed:
     Raises ``NotPrintedError`` if there is none, and ``ValueError`` if several differ.
     """
     found: list[Printed] = []
-    for running in _running_files():
+    candidates = _running_files()
+    advice = ". If you renamed or copied it, restart the kernel" if len(candidates) > 1 else ""
+    for running in candidates:
         if not (own := list(_printings(label, running))):
-            raise NotPrintedError(f"{label} is not printed in the saved file {running.name}")
+            missing = f"{label} is not printed in the saved file {running.name}"
+            raise NotPrintedError(missing + advice)
         found += own
     script = Path(getattr(sys.modules["__main__"], "__file__", ""))
     found = found or list(_printings(label, script))
@@ -64,6 +67,8 @@ def find(label: str) -> Printed:
         raise NotPrintedError(f"{label} is not printed in any saved file in this folder")
     if len({tidy(re.sub(r"\\tag\{.*?\}", "", printed.latex)) for printed in found}) > 1:
         places = " and ".join(printed.place for printed in found)
+        if advice:
+            raise NotPrintedError(f"This notebook may be either of {places}, which differ{advice}")
         raise ValueError(f"it is ambiguous, since it differs between {places}")
     return found[0]
 
@@ -85,19 +90,22 @@ def _running_files() -> list[Path]:
     """The running file, or those that may be it. There are none in a script or at a prompt."""
     if chapter := tested_file():
         return [chapter]
-    editor = getattr(sys.modules["__main__"], "__vsc_ipynb_file__", "")
-    named = Path(editor or os.environ.get("JPY_SESSION_NAME", ""))
-    for file in (named, Path(named.name)):
-        if file.is_file():
-            return [file]
-    # Jupyter's name is stale after a rename, but the saved notebook still holds the running cell.
-    cell = kernel.request().get("code", "").strip()
-    holders = [file for file in _neighbours() if cell and cell in _code(file)]
-    return holders or ([named] if named.name else [])
+    if editor := getattr(sys.modules["__main__"], "__vsc_ipynb_file__", ""):
+        return [Path(editor)]
+    name = Path(os.environ.get("JPY_SESSION_NAME", ""))
+    named = [file for file in (name, Path(name.name)) if file.is_file()][:1]
+    # Jupyter names the file as the kernel starts. After a rename or a Save As, the running one is
+    # another that has been written since then, and that holds most of the running cell.
+    lines = [line for line in kernel.request().get("code", "").splitlines() if line.strip()]
+    since = kernel.started() if named and lines else 0
+    fresh = (x for x in _neighbours() if max(x.stat().st_ctime, x.stat().st_mtime) > since)
+    texts = {file: _code(file) for file in fresh if lines and file.name != name.name}
+    holders = [x for x, text in texts.items() if 2 * sum(y in text for y in lines) > len(lines)]
+    return [*named, *holders] or ([name] if name.name else [])
 
 
 def _neighbours() -> list[Path]:
-    return sorted([*Path().glob("*.md"), *Path().glob("*.ipynb")])
+    return sorted(filter(Path.is_file, [*Path().glob("*.md"), *Path().glob("*.ipynb")]))
 
 
 def prose(markdown: str) -> str:

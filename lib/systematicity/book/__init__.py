@@ -5,7 +5,7 @@ This is a thin face. It holds this book's colours, and the rest comes from ``boo
 
 from systematicity._guards.extras import require_extra
 
-require_extra("book", "notebooks", "IPython", "ipywidgets", "matplotlib")
+require_extra("book", "notebooks", "IPython", "matplotlib")
 
 from bookpress.figures import (  # noqa: E402
     GREY,
@@ -21,6 +21,7 @@ from bookpress.figures import (  # noqa: E402
     explore,
     heatmap,
     label,
+    limits,
     panel,
     panels,
     prose,
@@ -51,6 +52,7 @@ __all__ = [
     "explore",
     "heatmap",
     "label",
+    "limits",
     "panel",
     "panels",
     "prose",

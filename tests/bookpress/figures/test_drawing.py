@@ -4,6 +4,7 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 from matplotlib.patches import Rectangle
 
@@ -111,3 +112,25 @@ def test_save_refuses_a_bad_request_and_keeps_the_old_file(tmp_path):
     with pytest.raises(TypeError, match="the file and then its panels"):
         book.save(book.panel(), file)
     assert file.read_text() == "mine"
+
+
+def test_save_takes_a_tilde_for_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    book.save("~/plot.png", book.panels(2))
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_show_takes_lists_and_figures_and_names_anything_else(shown):
+    sheet = Figure()
+    for panels, drawings in [(book.panels(2), 2), (sheet.subplots(2, 2), 1), (sheet, 1)]:
+        book.show(panels, caption="A.", alt="B.")
+        assert shown.pop()["text/html"].count("<svg") == drawings
+    with pytest.raises(TypeError, match=r"expected a panel.*'plot'"):
+        book.show("plot", caption="A.", alt="B.")
+    with pytest.raises(TypeError, match="at least one panel"):
+        book.show(Figure(), caption="A.", alt="B.")
+
+
+def test_numbers_can_head_a_table(shown):
+    book.table(["r", 1, 2.5], [["share", 0.1, 0.4]], caption="A.")
+    assert "<th>1</th><th>2.5</th>" in shown[0]["text/html"]

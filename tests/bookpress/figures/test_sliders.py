@@ -1,10 +1,6 @@
-import ipywidgets
 import pytest
 
-from bookpress.figures.sliders import STATIC_VARIABLE
 from systematicity import book
-
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def explore(start=2):
@@ -19,44 +15,27 @@ def explore(start=2):
     book.explore(draw, height=book.Slider("h", heights, start), caption="A <line>.", alt="A line.")
 
 
-@pytest.fixture
-def live(monkeypatch, shown):
-    monkeypatch.delenv(STATIC_VARIABLE, raising=False)
+def test_a_frame_that_fails_says_so_in_a_notebook_and_fails_a_build(monkeypatch, shown):
     explore()
-    reference = f"IPY_MODEL_{shown[0][WIDGET]['model_id']}"
-    return ipywidgets.widget_serialization["from_json"](reference, None).children
+    assert "ValueError: too &lt;low&gt;" in shown[0]["text/html"]
+    assert "height 3" in shown[0]["text/html"]
+    monkeypatch.setenv("EQCHECK_CHAPTER", "chapter.md")
+    with pytest.raises(ValueError, match="low"):
+        explore()
 
 
-def test_live_slider_redraws(live):
-    control, view = live
-    assert "height 2" in view.value
-    control.index = 2
-    assert "height 3" in view.value
-
-
-def test_live_slider_shows_an_error_and_recovers(live):
-    control, view = live
-    control.index = 0
-    assert "ValueError: too &lt;low&gt;" in view.value
-    control.index = 2
-    assert "height 3" in view.value
-
-
-def test_error_in_the_first_frame_fails_the_cell(monkeypatch):
-    monkeypatch.delenv(STATIC_VARIABLE, raising=False)
+def test_error_in_the_first_frame_fails_the_cell():
     with pytest.raises(ValueError, match="low"):
         explore(start=1)
 
 
-def test_static_slider_holds_every_frame_in_the_themes_colours(monkeypatch, live, shown):
-    monkeypatch.setenv(STATIC_VARIABLE, "1")
+def test_a_slider_holds_every_frame_in_the_themes_colours(shown):
     explore(start=3)
-    html = shown[1]["text/html"]
+    html = shown[0]["text/html"]
     assert [html.count(f"height {height}") for height in (2, 3, 4)] == [1, 2, 1]
     assert "currentColor" in html
     assert book.INK not in html
     assert "A &lt;line&gt;." in html
-    assert shown[1]["text/plain"] == shown[0]["text/plain"]  # what nbval compares
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ def export(small_book, tmp_path, monkeypatch):
 
     def cells(text):
         notebooks.export(small_book(text), tmp_path / "out")
-        return nbformat.read(tmp_path / "out" / "second.ipynb", 4).cells[:-1]  # less "Next"
+        cells = nbformat.read(tmp_path / "out" / "second.ipynb", 4).cells
+        return [cell for cell in cells if not cell.source.startswith("## Next")]
 
     return cells
 
@@ -43,6 +44,7 @@ def export(small_book, tmp_path, monkeypatch):
         ("```{note}\nSo $a +\nb$.\n```", "<blockquote>\n\n**Note**\n\nSo $a +\nb$.\n\n</block"),
         (":::{dropdown} *Why* $a_1$\nSo.\n:::", "<summary><b><em>Why</em> $a_1$</b></summary>"),
         ("```{prf:lemma} Order\n:label: x\n\nSo.\n```\n\n{prf:ref}`x`", "[Lemma 2.1](#x)"),
+        ("It is so.{claim}`claim-a` Next.", "It is so. Next."),
         ("Rule\n: A shared map.", "**Rule**<br>\nA shared map."),
         ("| a |\n|---|\n| {eq}`eq-size` |", "|---|\n| [(1.1)](first.ipynb#equation-eq-size) |"),
     ],
@@ -76,18 +78,20 @@ def test_computed_numbers_appear_when_run_and_the_text_before(export):
     assert after.source == "Next."
 
 
-def test_solution_is_shut_until_the_next_heading(export):
+def test_solutions_go_to_the_end_and_are_linked_both_ways(export):
     exercise = "```{exercise} Easy\n:label: ex-a\n\nAsk.\n```\n\n"
     solution = f"```{{solution-start}} ex-a\n:class: dropdown\n```\n\nTell.\n\n{CELL}\n"
-    *_, title, ask, fold, tell, code, after, last = export(
+    *_, title, ask, after, last, solutions, heading, tell, code = export(
         f"{exercise}{solution}```{{solution-end}}\n```\n\n## After\n\n{CELL}"
     )
     assert title.source.startswith("### Exercise 2.1 · Easy")
-    assert (ask.source, fold.source, tell.source) == ("Ask.", "#### Solution", "Tell.")
-    assert fold.metadata["jp-MarkdownHeadingCollapsed"]
-    assert code.metadata.jupyter.source_hidden
+    assert ask.source == "Ask.\n\n[Go to the solution](#second--solution-ex-a)"
     assert after.source.startswith("## After")
     assert not last.metadata
+    assert (solutions.source, tell.source) == ("## Solutions", "Tell.")
+    assert heading.source.startswith("### Solution to [Exercise 2.1](#ex-a)")
+    assert 'id="second--solution-ex-a"' in heading.source
+    assert code.metadata.jupyter.source_hidden
 
 
 @pytest.mark.parametrize(
@@ -107,19 +111,21 @@ def test_a_notebook_ends_with_a_link_to_the_next(small_book):
 
 
 def test_a_download_from_a_site_with_no_address_has_no_dead_link(small_book):
-    cells = notebook(Contents(small_book("See [this](first.md).")), "second", site="").cells
+    cells = notebook(Contents(small_book("See [this](first.md).")), "second", alone=True).cells
     assert [cell.source for cell in cells[1:]] == ["See this.", "## Next: Glossary"]
 
 
-def test_numbers_from_a_build_are_filled_in_or_else_explained_once(export, small_book):
-    text = "It is {measured}`claim-a:.0%`, not {measured}`claim-a.control`."
-    assert export(text)[0].source.count("a number that the linked chapter computes") == 1
-    (built := small_book(text) / "_build" / "html").mkdir(parents=True)
-    (built / "checks.json").write_text(
-        '{"checks": [{"label": "claim-a", "value": 1, "control": 0}]}'
-    )
-    title, passage = export(text)
-    assert (passage.source, "computes" in title.source) == ("It is 100%, not 0.", False)
+def test_a_page_of_the_builds_results_has_no_notebook_and_links_lead_to_it(small_book, monkeypatch):
+    root = small_book("See [this](first.md).")
+    (root / "book/first.md").write_text("# First\n\nIt is {measured}`claim-a:.0%`.\n")
+    monkeypatch.setenv("GITHUB_SERVER_URL", "https://github.com")
+    for repository, site in [("", "../_build/html"), ("me/book", "https://me.github.io/book")]:
+        monkeypatch.setenv("GITHUB_REPOSITORY", repository)
+        notebooks.export(root, root / "notebooks")
+        assert not (root / "notebooks/first.ipynb").exists()
+        cells = nbformat.read(root / "notebooks/second.ipynb", 4).cells
+        assert cells[1].source == f"See [this]({site}/book/first.html#first)."
+        assert "second.ipynb" in nbformat.read(root / "notebooks/welcome.ipynb", 4).cells[-1].source
 
 
 def test_an_untouched_notebook_follows_its_page(export):

@@ -11,6 +11,7 @@ from bookpress.extension import (
     freshness,
     ledger,
     marks,
+    one_page,
     outline,
     pages,
     reading,
@@ -21,6 +22,7 @@ __all__ = ["setup"]
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Sphinx's entry point."""
-    for part in (outline, ledger, audit, marks, appendix, citations, freshness, reading, pages):
+    checking = ledger, audit, marks, appendix, citations
+    for part in (outline, *checking, one_page, freshness, reading, pages):
         part.connect(app)
-    return {"env_version": 3, "parallel_read_safe": False}  # reading.py does that itself
+    return {"env_version": 4, "parallel_read_safe": False}  # reading.py does that itself

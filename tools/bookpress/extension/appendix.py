@@ -30,25 +30,24 @@ def connect(app: Sphinx) -> None:
     app.add_directive("checks", _Checks)
     for role in ("check", "measured"):
         app.add_role(role, XRefRole(warn_dangling=True, innernodeclass=nodes.inline))
-    app.connect("env-updated", _gather)
     app.connect("missing-reference", _resolve)
     app.connect("doctree-resolved", _list_checks)
-
-
-def _gather(app: Sphinx, env: BuildEnvironment) -> None:
-    contents(app).checks = {r["label"]: r for page in ledger(env).values() for r in page.checks}
 
 
 def _resolve(
     app: Sphinx, env: BuildEnvironment, node: addnodes.pending_xref, text: nodes.Element
 ) -> nodes.Element | None:
     """``check`` links to a mark. ``measured`` prints a claim's value, as in ``claim-x:.0%``."""
-    records, target = contents(app).checks, node["reftarget"]
+    records = {record["label"]: record for page in ledger(env).values() for record in page.checks}
+    target = node["reftarget"]
     if node["reftype"] == "check" and target in records:
         page = records[target]["page"]
         return make_refnode(app.builder, node["refdoc"], page, anchor(target), text)
-    if node["reftype"] == "measured" and (value := contents(app).measured(target)):
-        return nodes.inline("", value)
+    name, _, style = target.partition(":")
+    label = name.removesuffix(".control")
+    value = records.get(label, {}).get("value" if label == name else "control")
+    if node["reftype"] == "measured" and value is not None:
+        return nodes.inline("", format(value, style or ".3g"))
     return None
 
 

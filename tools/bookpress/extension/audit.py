@@ -1,6 +1,7 @@
 """What a page prints is what its checks read, or the build fails."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,11 +13,14 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from bookpress.extension.ledger import Page, inline_checks, ledger
+from bookpress.extension.one_page import chosen, is_left_out
+from bookpress.extension.outline import contents
 from eqcheck import badges, inline, source
 
 logger = logging.getLogger(__name__)
 
 Problem = tuple[int | None, str]  # a line, and what is wrong there
+_NAMED = re.compile(r'(?m)^\w+\.(?:claim|identity)\(\s*"([^"]+)"')
 _PLAIN = ["text/plain"]
 
 
@@ -43,9 +47,13 @@ def connect(app: Sphinx) -> None:
 
 def _audit(app: Sphinx, env: BuildEnvironment) -> None:
     uses = Counter(record["label"] for page in ledger(env).values() for record in page.checks)
+    # These count too, since a build of one page does not run the others.
+    written = Counter(_NAMED.findall("\n".join(contents(app).texts.values())))
     for name, page in ledger(env).items():
+        if is_left_out(name):
+            continue
         problems = [*_displayed(page), *_inline(page, inline_checks(env, name)), *_unplaced(page)]
-        for line, problem in [*problems, *_unrun(page), *_doubled(page, uses)]:
+        for line, problem in [*problems, *_unrun(page), *_doubled(page, uses | written)]:
             logger.warning("%s", problem, location=(name, line))
             app.statuscode = 1
 
@@ -98,17 +106,19 @@ def _unplaced(page: Page) -> Iterator[Problem]:
                 yield None, f"the check of {label} finds no such formula on its page"
         elif ("latex" in record or label.startswith("eq-")) and label not in labels:
             yield None, f"the check of {label} finds no such equation on its page"
+    for label in page.marked.keys() - {record["label"] for record in page.checks}:
+        yield page.marked[label], f"a sentence is marked {label}, but this page has no such check"
     for record in page.lost_words:
         yield None, f"{record['label']}: at={record['at']!r} must be in exactly one paragraph"
 
 
 def _file(app: Sphinx) -> Path:
-    """It goes as the build starts, since a failed or killed build vouches for nothing."""
+    """It goes as the build starts, since a failed, killed or partial build vouches for nothing."""
     return Path(app.outdir, "checks.json")
 
 
 def _write(app: Sphinx, error: Exception | None) -> None:
-    if error is None and not app._warncount:
+    if error is None and not app._warncount and not chosen():
         records = [record for _, page in sorted(ledger(app.env).items()) for record in page.checks]
         partial = _file(app).with_suffix(".partial")
         partial.write_text(json.dumps({"checks": records}, indent=1), encoding="utf-8")

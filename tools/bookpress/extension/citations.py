@@ -4,11 +4,19 @@ JupyterLab has no bibliography, so it would show a ``cite`` role as a broken key
 the same there as on the page, where it leads to the entry.
 """
 
+import re
+
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
 from sphinx.util.nodes import make_refnode
+
+from bookpress.extension.outline import contents
+
+logger = logging.getLogger(__name__)
+_YEAR = re.compile(r"\b\d{4}(?!\d)")
 
 
 def connect(app: Sphinx) -> None:
@@ -27,6 +35,9 @@ def _link(
     app: Sphinx, env: BuildEnvironment, node: addnodes.pending_xref, text: nodes.Element
 ) -> nodes.Element | None:
     if node["reftype"] == "source":
+        source, years = contents(app).sources.get(node["reftarget"]), _YEAR.findall(text.astext())
+        if source and years and (year := source.fields["year"]) not in years:
+            logger.warning("%s cites a work of %s", text.astext(), year, location=node)
         for entry in env.domaindata["cite"]["citations"]:
             if entry.key == node["reftarget"]:
                 page = entry.bibliography_key.docname

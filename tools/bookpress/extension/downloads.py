@@ -32,7 +32,11 @@ def computed(doctree: nodes.document) -> list[nodes.inline]:
 
 
 def _runs(app: Sphinx, name: str) -> bool:
-    return "kernelspec" in app.env.metadata.get(name, ())
+    return "kernelspec" in app.env.metadata.get(name, ()) and _has_notebook(app, name)
+
+
+def _has_notebook(app: Sphinx, name: str) -> bool:
+    return Path(name).name in contents(app).notebooks
 
 
 def _announce(app: Sphinx, name: str, template: str, context: Context, doctree: object) -> None:
@@ -43,11 +47,11 @@ def _announce(app: Sphinx, name: str, template: str, context: Context, doctree: 
 
 def _write(app: Sphinx, name: str, template: str, context: Context, doctree: Any) -> None:
     """Pages with no code get a notebook too, so that the links between notebooks work."""
-    if doctree is None:
+    page = Path(name).name
+    if doctree is None or not _has_notebook(app, name):
         return
-    site, page = _site(app), Path(name).name
     try:
-        download = notebook(contents(app), page, site and f"{site}/{name}".rpartition("/")[0])
+        download = notebook(contents(app), page, alone=True)
     except ValueError as error:
         logger.warning(str(error), location=name)
         return
@@ -58,17 +62,6 @@ def _write(app: Sphinx, name: str, template: str, context: Context, doctree: Any
     file = Path(app.outdir, "_sources", f"{name}.ipynb")
     file.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(download, file)
-
-
-def _site(app: Sphinx) -> str:
-    """Where the pages are published, if that is known. A download has no neighbours to link to."""
-    address = app.config.html_theme_options["repository_url"]
-    if not app.config.html_baseurl and (
-        found := re.match(r"https://github.com/(.+)/(.+)", address)
-    ):
-        host = f"{found[1].lower()}.github.io"
-        return f"https://{host}" if found[2].lower() == host else f"https://{host}/{found[2]}"
-    return str(app.config.html_baseurl).rstrip("/")
 
 
 def _redirect(app: Sphinx, name: str, template: str, context: Context, doctree: object) -> None:

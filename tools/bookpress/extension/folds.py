@@ -1,12 +1,17 @@
 """What a reader opens with a click: folded code, and solutions."""
 
+import ast
 import re
+import symtable
+from collections.abc import Iterator
 from html import escape
+from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
 
 from bookpress.notebooks.contents import FOLD, plain_maths
+from bookpress.notebooks.figures import CELL, statements
 
 
 def connect(app: Sphinx) -> None:
@@ -16,16 +21,44 @@ def connect(app: Sphinx) -> None:
     app.connect("doctree-resolved", _shut, priority=900)  # once solutions have their titles
 
 
+def names(code: str) -> tuple[set[str], set[str]]:
+    """The global names that some code reads, in its functions too, and those that it binds."""
+    tables = [symtable.symtable(code, "cell", "exec")]
+    bound = {s.get_name() for s in tables[0].get_symbols() if s.is_assigned() or s.is_imported()}
+    for table in tables:
+        tables += table.get_children()
+    symbols = [symbol for table in tables for symbol in table.get_symbols()]
+    return {s.get_name() for s in symbols if s.is_global() and s.is_referenced()}, bound
+
+
+def only_for_checks(text: str) -> Iterator[str]:
+    """The folds of checks and set-up that no figure, visible cell or printed number depends on."""
+    needed: set[str] = set()
+    for at, part in reversed(list(enumerate(CELL.split(text)))):  # prose and code, in turn
+        printed = (" ".join(x.split()) for x in re.findall(r"\{eval\}`([^`]+)`", part))
+        code = part.strip() if at % 2 else "\n".join(printed)
+        steps = [names(ast.unparse(statement)) for statement in statements(code)]
+        serves = any(bound & needed for _, bound in steps)
+        # A judge would give its answer away, and is itself a check of the student's.
+        if code.startswith(("# Check:", "# Setup:")) and (not serves or "def judge" in code):
+            yield code
+            continue
+        for read, bound in reversed(steps):
+            needed = (needed - (bound - read)) | (read - bound)
+
+
 def _label_code(app: Sphinx, doctree: nodes.document) -> None:
     """A folded cell's first line is a comment that says what it holds. Show that on the fold."""
-    for cell in doctree.findall(nodes.container):
-        if cell.get("nb_element") == "cell_code" and FOLD.match(cell.astext()):
-            cell["hide_mode"] = "input"
-            cell["classes"].insert(1, "tag_hide-input")
-        if cell.get("hide_mode") and (comment := re.match(r"# (.+)", cell.children[0].astext())):
-            cell["prompt_show"] = cell["prompt_hide"] = plain_maths(comment[1]).replace("`", "")
-            if comment[1].startswith(("Check:", "Setup:")):  # shown only with the checks
-                cell["classes"].append("of-checks")
+    cells = [x for x in doctree.findall(nodes.container) if x.get("nb_element") == "cell_code"]
+    text = Path(doctree["source"]).read_text("utf-8") if cells else ""
+    waiting = set(only_for_checks(text))
+    for cell in cells:
+        code = cell[0].astext().strip() if cell.children else ""
+        if FOLD.match(code) or (cell.get("hide_mode") and code.startswith("# ")):
+            label = plain_maths(code[2:].partition("\n")[0]).replace("`", "")
+            cell["prompt_show"] = cell["prompt_hide"] = label
+            cell.setdefault("hide_mode", "input")
+            cell["classes"] += ["tag_hide-input", *["of-checks"] * (code in waiting)]
 
 
 def _retitle(app: Sphinx, doctree: nodes.document, name: str) -> None:

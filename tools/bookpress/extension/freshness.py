@@ -18,6 +18,8 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from bookpress.extension.one_page import is_left_out
+
 _EXTENSION = Path(__file__).parent
 _LIBRARY = _EXTENSION.parent
 _INSTALLED = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
@@ -113,4 +115,5 @@ def _outdated(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> set[str
 def _withdraw(app: Sphinx, env: BuildEnvironment, name: str) -> None:
     """If the build now fails, the old page must not go on showing its marks."""
     _vouched(env).pop(name, None)
-    Path(app.outdir, f"{name}.html").unlink(missing_ok=True)
+    if not is_left_out(name):
+        Path(app.outdir, f"{name}.html").unlink(missing_ok=True)

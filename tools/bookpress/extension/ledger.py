@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from docutils import nodes
+from docutils.parsers.rst.roles import GenericRole
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
@@ -18,6 +19,10 @@ _EXCUSE = re.compile(
     r"(?<![`\w])(?:skip-execution|raises-exception|execution_mode|execution_allow_errors)\b"
 )
 _SIGNS = ("=", "≈")
+
+
+class Claim(nodes.Inline, nodes.TextElement):  # type: ignore[misc]
+    """The role ``claim``: the place in the prose where the mark of a claim or an identity goes."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,13 @@ class Page:
     broken: list[Maths] = field(default_factory=list)  #: With their sign outside the dollars.
     excuses: list[str] = field(default_factory=list)  #: Settings that let a cell fail, or not run.
     checks: list[badges.Record] = field(default_factory=list)
+    marked: dict[str, int | None] = field(default_factory=dict)  #: Each claim role's line.
     lost_words: list[badges.Record] = field(default_factory=list)  #: Whose ``at`` finds no place.
 
 
 def connect(app: Sphinx) -> None:
     """Register this module's handlers."""
+    app.add_role("claim", GenericRole("claim", Claim))
     app.connect("doctree-read", _collect)
     app.connect("env-purge-doc", lambda app, env, name: ledger(env).pop(name, None))
     app.connect("env-merge-info", _merge)
@@ -103,6 +110,7 @@ def _collect(app: Sphinx, doctree: nodes.document) -> None:
         for record in badges.records(node.astext()):
             page.checks.append({"label": record["label"], "page": name, **record})
     page.checks += _worked_sums(page, name)
+    page.marked = {node.astext(): node.parent.line for node in doctree.findall(Claim)}
     page.lost_words = [
         record
         for record in page.checks

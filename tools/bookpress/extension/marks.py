@@ -8,7 +8,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from bookpress.extension.cards import describe
-from bookpress.extension.ledger import as_printed, inline_checks, ledger, paragraphs_with
+from bookpress.extension.ledger import Claim, as_printed, inline_checks, ledger, paragraphs_with
 from bookpress.extension.outline import contents
 from eqcheck import badges, source
 
@@ -66,6 +66,10 @@ def _place_marks(app: Sphinx, doctree: nodes.document, name: str) -> None:
     # Find the sentences before any mark changes their text.
     sentences = [(r, paragraphs_with(r["at"], doctree)) for r in records if r.get("at")]
     placed = []
+    for claim in list(doctree.findall(Claim)):
+        own = [record for record in records if record["label"] == claim.astext()]
+        claim.parent.replace(claim, [marker.mark(record) for record in own])
+        placed += own
     for record, paragraphs in sentences:
         for paragraph in paragraphs[:1]:
             _after_sentence(paragraph, record["at"], marker.mark(record))

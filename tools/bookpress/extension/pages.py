@@ -11,7 +11,6 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from bookpress.extension import annotations, downloads, folds, moved, numbering
-from bookpress.figures.sliders import STATIC_VARIABLE
 from bookpress.notebooks.contents import repository
 
 _STATIC = Path(__file__).parents[1] / "static"
@@ -26,7 +25,7 @@ class _EncryptedKernels(AsyncKernelManager):
 def connect(app: Sphinx) -> None:
     """Register this module's handlers, and those of the other modules that shape a page."""
     # Kernels inherit these. The chapters' matrices are too small to gain from more threads.
-    os.environ.update({STATIC_VARIABLE: "1", "TQDM_DISABLE": "1"})
+    os.environ["TQDM_DISABLE"] = "1"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     ModifiedNotebookClient.kernel_manager_class = _EncryptedKernels
     # Printed text arrives in pieces. MyST-NB's own way of joining them repeats some in a download.

@@ -22,6 +22,7 @@ from sphinx.errors import SphinxError
 from sphinx.util import logging
 
 from bookpress.extension import freshness
+from bookpress.extension.one_page import is_sketched
 from bookpress.extension.outline import contents
 from eqcheck.source import CHAPTER_VARIABLE
 
@@ -74,10 +75,13 @@ def _keep_what_is_done(app: Sphinx, error: Exception | None) -> None:
 
 def _read_all(names: list[str]) -> None:
     env = _app.env
-    logger.info("reading %d pages", len(names))
     for name in names:
         _app.events.emit("env-purge-doc", env, name)
         env.clear_doc(name)
+        if is_sketched(_app, name):
+            _app.builder.read_doc(name)
+    names = [name for name in names if not is_sketched(_app, name)]
+    logger.info("reading %d pages", len(names))
     with closing(_readings(names)) as readings:  # type: ignore[type-var]
         for count, reading in enumerate(readings, start=1):
             name = reading.name

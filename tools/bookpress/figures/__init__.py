@@ -17,6 +17,7 @@ from bookpress.figures.drawing import (
     panels,
 )
 from bookpress.figures.files import save
+from bookpress.figures.limits import limits
 from bookpress.figures.sliders import Slider, explore
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "explore",
     "heatmap",
     "label",
+    "limits",
     "panel",
     "panels",
     "prose",

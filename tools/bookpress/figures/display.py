@@ -11,11 +11,10 @@ from html import escape
 
 import matplotlib
 from IPython.display import display
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bookpress.figures.drawing import INK, PAPER
-from bookpress.figures.files import figures_of, render
+from bookpress.figures.files import Panels, figures_of, render
 from bookpress.figures.legibility import readable
 from bookpress.figures.style import STYLE
 
@@ -39,13 +38,14 @@ class _Output(Bundle):
         return str(self["text/plain"])
 
 
-def show(*axes: Axes, caption: str, alt: str, label: str | None = None) -> None:
+def show(*axes: Panels, caption: str, alt: str, label: str | None = None) -> None:
     """Display panels side by side. On a narrow screen they wrap.
 
     Parameters
     ----------
     *axes
-        The panels, from :func:`panel` or :func:`canvas`.
+        The panels, from :func:`panel` or :func:`canvas`. A list of them, or a Matplotlib figure,
+        stands for its panels.
     caption
         The point that the figure makes, as plain text.
     alt
@@ -62,14 +62,13 @@ def show(*axes: Axes, caption: str, alt: str, label: str | None = None) -> None:
     A curve that bends upward.
     Growth speeds up.
     """
-    if not axes:
-        raise TypeError("show needs at least one panel")
-    html = figure(picture(axes, alt, crop=True), caption, label)
-    publish({"text/html": html, **fallback(axes, caption, alt)})
+    sheets = figures_of(axes)
+    html = figure(picture(sheets, alt, crop=True), caption, label)
+    publish({"text/html": html, **fallback(sheets, caption, alt)})
 
 
 def table(
-    header: Sequence[str],
+    header: Iterable[object],
     rows: Iterable[Sequence[object]],
     *,
     caption: str,
@@ -97,13 +96,13 @@ def table(
     4  16
     A bit doubles the data.
     """
-    cells = [[str(cell) for cell in row] for row in rows]
+    names, *cells = ([str(cell) for cell in row] for row in (header, *rows))
     # A short cell, such as a number with its interval, stays on one line.
     unbroken = [[c.replace(" ", "\xa0") if len(c) < 20 else c for c in row] for row in cells]
     body = "".join(_row("td", row) for row in unbroken)
-    html = f"<table><thead>{_row('th', header)}</thead><tbody>{body}</tbody></table>"
+    html = f"<table><thead>{_row('th', names)}</thead><tbody>{body}</tbody></table>"
     scroller = f'<div class="scrolls" style="overflow-x:auto" tabindex="0">{html}</div>'
-    text = "\n".join([*("  ".join(row) for row in (header, *cells)), caption])
+    text = "\n".join([*("  ".join(row) for row in (names, *cells)), caption])
     publish({"text/html": figure(scroller, caption, label), "text/plain": text})
 
 
@@ -145,7 +144,7 @@ def figure(content: str, caption: str, label: str | None) -> str:
     return f"{opening}{content}{below}</figure>"
 
 
-def picture(axes: Iterable[Axes], alt: str, *, crop: bool) -> str:
+def picture(axes: Panels, alt: str, *, crop: bool) -> str:
     """HTML for a row of panels. Without ``crop`` it is quicker, and its frame never moves."""
     drawings = "".join(_svg(sheet, crop) for sheet in figures_of(axes))
     return (
@@ -153,7 +152,7 @@ def picture(axes: Iterable[Axes], alt: str, *, crop: bool) -> str:
     )
 
 
-def fallback(axes: Sequence[Axes], caption: str, alt: str) -> Bundle:
+def fallback(axes: Panels, caption: str, alt: str) -> Bundle:
     """A figure for a viewer that shows neither inline SVG nor widgets."""
     image = b64encode(render(axes, "png", PREVIEW_DPI)).decode()
     return {"image/png": image, "text/plain": f"{alt}\n{caption}"}

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import cast
 
@@ -15,11 +15,14 @@ from matplotlib.figure import Figure
 from bookpress.figures.legibility import back_labels
 from bookpress.figures.style import STYLE
 
+#: What can be shown: a panel, a Matplotlib figure, or a list or an array of panels
+Panels = Axes | Figure | Iterable["Panels"]
+
 _FORMATS = (".png", ".svg", ".pdf")
 _MARGIN = 0.08  # inches
 
 
-def save(file: str | os.PathLike[str], *axes: Axes, dpi: float = 200) -> None:
+def save(file: str | os.PathLike[str], *axes: Panels, dpi: float = 200) -> None:
     """Save panels side by side, on white, for a slide or a paper.
 
     Parameters
@@ -45,18 +48,28 @@ def save(file: str | os.PathLike[str], *axes: Axes, dpi: float = 200) -> None:
     ending = Path(file).suffix.lower()
     if ending not in _FORMATS:
         raise ValueError(f"{os.fspath(file)!r} must end in one of {', '.join(_FORMATS)}")
-    Path(file).write_bytes(render(axes, ending[1:], dpi))
+    Path(file).expanduser().write_bytes(render(axes, ending[1:], dpi))
 
 
-def figures_of(axes: Iterable[Axes]) -> list[Figure]:
+def figures_of(axes: Panels) -> list[Figure]:
     """The figures that hold these panels, each once, with their labels made legible."""
-    panels = list(axes)
+    panels = _flat(axes)
+    if not panels:
+        raise TypeError("there is nothing to show: give at least one panel")
     for panel in panels:
         back_labels(panel)
     return list(dict.fromkeys(cast(Figure, panel.figure) for panel in panels))
 
 
-def render(axes: Sequence[Axes], kind: str, dpi: float) -> bytes:
+def _flat(axes: Panels) -> list[Axes]:
+    if isinstance(axes, Axes | Figure):
+        return [axes] if isinstance(axes, Axes) else axes.axes
+    if isinstance(axes, str) or not isinstance(axes, Iterable):
+        raise TypeError(f"expected a panel, as book.panel() gives, and got {axes!r}")
+    return [panel for part in axes for panel in _flat(part)]
+
+
+def render(axes: Panels, kind: str, dpi: float) -> bytes:
     """The contents of a file of this kind, with each panel cropped to what it draws."""
     sheets = figures_of(axes)
     boxes = [sheet.get_tightbbox().padded(_MARGIN) for sheet in sheets]

@@ -1,21 +1,24 @@
-"""Figures with sliders: live under a kernel, and precomputed in the static page."""
+"""Figures with sliders. Each holds all its frames, so it needs no kernel once it is drawn."""
 
 import json
-import os
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from html import escape
 from itertools import product
 from typing import Any
 
-import ipywidgets
-from matplotlib.axes import Axes
+from bookpress.figures.display import fallback, figure, picture, publish
+from bookpress.figures.files import Panels, figures_of
+from eqcheck.source import tested_file
 
-from bookpress.figures.display import Bundle, fallback, figure, picture, publish
-
-STATIC_VARIABLE = "BOOKPRESS_STATIC"  # the build sets it for the kernels that it starts
+# These travel with each figure, because a notebook loads none of the book's files.
+_STYLE = ":where(.explorer label){display:flex;gap:1em} :where(.explorer input){flex:0 1 20em}"
+_ON_INPUT = """const slider = event.target, sliders = [...this.querySelectorAll('input')];
+const reading = JSON.parse(slider.dataset.readings)[slider.value];
+slider.setAttribute('aria-valuetext', slider.nextElementSibling.textContent = reading);
+const frame = this.querySelector(`template[data-at='${sliders.map(x => x.value)}']`);
+this.querySelector('.frame').replaceChildren(frame.content.cloneNode(true));"""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Slider:
 
 
 def explore(
-    draw: Callable[..., Axes | Sequence[Axes]],
+    draw: Callable[..., Panels],
     *,
     caption: str,
     alt: str,
@@ -70,8 +73,8 @@ def explore(
 ) -> None:
     """Display ``draw(**values)`` with a slider for each of its arguments.
 
-    The static page holds one frame for every combination of values, so keep them few.
-    In a notebook, an error in ``draw`` is shown in place of the figure.
+    A frame is drawn at once for every combination of values, so keep them few. In a notebook,
+    an error in a frame other than the first is shown in its place.
 
     Parameters
     ----------
@@ -97,75 +100,39 @@ def explore(
     if isinstance(label, Slider):  # for an argument of draw that has this name
         sliders["label"], label = label, None
 
-    def drawn(positions: Sequence[int]) -> Sequence[Axes]:
+    def drawn(positions: Sequence[int]) -> Panels:
         chosen = zip(sliders.items(), positions, strict=True)
-        axes = draw(**{name: slider.values[at] for (name, slider), at in chosen})
-        return [axes] if isinstance(axes, Axes) else axes
+        return figures_of(draw(**{name: slider.values[at] for (name, slider), at in chosen}))
 
     def frame(positions: Sequence[int]) -> str:
-        return picture(drawn(positions), alt, crop=False)
-
-    controls = list(sliders.values())
-    opening = drawn([slider._position for slider in controls])
-    first = picture(opening, alt, crop=False)
-    if os.environ.get(STATIC_VARIABLE):
-        bundle: Bundle = {"text/html": figure(_static(frame, first, controls), caption, label)}
-    else:
-        captioned = partial(figure, caption=caption, label=label)
-        bundle = _live(frame, first, controls, captioned)._repr_mimebundle_()
-    publish(bundle | fallback(opening, caption, alt))
-
-
-def _static(frame: Callable[[Sequence[int]], str], first: str, sliders: list[Slider]) -> str:
-    """Range inputs and every frame. The page's ``book.js`` connects them."""
-    controls = "".join(
-        f'<label><span>{escape(s.label)}</span><input type="range" min="0" autocomplete="off" '
-        f'max="{len(s.values) - 1}" value="{s._position}" '
-        f'aria-valuetext="{escape(s._readings[s._position])}" '
-        f'data-readings="{escape(json.dumps(s._readings))}">'
-        f'<output style="min-width:{max(map(len, s._readings))}ch">'
-        f"{escape(s._readings[s._position])}</output></label>"
-        for s in sliders
-    )
-    start = tuple(s._position for s in sliders)
-    places = product(*(range(len(s.values)) for s in sliders))
-    frames = {at: first if at == start else frame(at) for at in places}
-    stored = "".join(
-        f'<template data-at="{",".join(map(str, at))}">{html}</template>'
-        for at, html in frames.items()
-    )
-    return f'<div class="explorer">{controls}<div class="frame">{first}</div>{stored}</div>'
-
-
-def _live(
-    frame: Callable[[Sequence[int]], str],
-    first: str,
-    sliders: list[Slider],
-    captioned: Callable[[str], str],
-) -> Any:
-    """Widgets that redraw the figure in the kernel."""
-    controls = [
-        ipywidgets.SelectionSlider(
-            options=[(reading, at) for at, reading in enumerate(s._readings)],
-            value=s._position,
-            description=s.label,
-            style={"description_width": "initial"},
-            layout={"width": "min(32rem, 95%)"},
-        )
-        for s in sliders
-    ]
-    view = ipywidgets.HTML(captioned(first))
-
-    def redraw(change: object) -> None:
         try:
-            view.value = captioned(frame([control.value for control in controls]))
-        except Exception:  # a widget would send it to a log that nobody reads
-            view.value = (
-                '<div role="alert"><b>This figure could not be drawn.</b> If a later cell has '
-                "changed a variable that it uses, run the cells down to this one again."
-                f'<pre style="line-height:1.3">{escape(traceback.format_exc())}</pre></div>'
-            )
+            return picture(drawn(positions), alt, crop=False)
+        except Exception:  # the other frames may still be what a student wants to see
+            if tested_file():
+                raise
+            return f"This frame could not be drawn.<pre>{escape(traceback.format_exc())}</pre>"
 
-    for control in controls:
-        control.observe(redraw, "value")
-    return ipywidgets.VBox([*controls, view])
+    start = tuple(slider._position for slider in sliders.values())
+    opening = drawn(start)
+    first = picture(opening, alt, crop=False)
+    stored = "".join(
+        f'<template data-at="{",".join(map(str, at))}">{first if at == start else frame(at)}'
+        "</template>"
+        for at in product(*(range(len(slider.values)) for slider in sliders.values()))
+    )
+    html = (
+        f'<div class="explorer" oninput="{escape(_ON_INPUT)}" data-lm-suppress-shortcuts>'
+        f"<style>{_STYLE}</style>{''.join(map(_control, sliders.values()))}"
+        f'<div class="frame">{first}</div>{stored}</div>'
+    )
+    publish({"text/html": figure(html, caption, label), **fallback(opening, caption, alt)})
+
+
+def _control(slider: Slider) -> str:
+    readings, reading = slider._readings, escape(slider._readings[slider._position])
+    return (
+        f'<label><span>{escape(slider.label)}</span><input type="range" min="0" autocomplete="off" '
+        f'max="{len(readings) - 1}" value="{slider._position}" aria-valuetext="{reading}" '
+        f'data-readings="{escape(json.dumps(readings))}">'
+        f'<output style="min-width:{max(map(len, readings))}ch">{reading}</output></label>'
+    )

@@ -35,7 +35,7 @@ def export(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
         If a page has markup that a notebook cannot show. Nothing is written then.
     """
     contents = Contents(Path(root))
-    notebooks = {Path(folder, f"{page}.ipynb"): notebook(contents, page) for page in contents.files}
+    notebooks = {Path(folder, f"{x}.ipynb"): notebook(contents, x) for x in contents.notebooks}
     Path(folder).mkdir(parents=True, exist_ok=True)
     kept, key = [], contents.settings.package
     for file, new in notebooks.items():

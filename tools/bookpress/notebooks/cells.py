@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import jupytext
@@ -12,18 +13,18 @@ from nbformat import NotebookNode, v4
 
 from bookpress.figures.display import passage
 from bookpress.notebooks.contents import FOLD, Contents
-from bookpress.notebooks.markdown import COMPUTED, SOLUTION, UNKNOWN, Converter, anchor_tag
+from bookpress.notebooks.markdown import COMPUTED, GATE, Converter, anchor_tag
 from bookpress.session import digest
 
 Cell = Any  # nbformat's cells are untyped dictionaries
 
 _FOLDED = {"jupyter": {"source_hidden": True}}
 _HOW_TO_RUN = """\
-> **To run this notebook,** choose *Run > Run All Cells*. That draws the figures, and fills in
-> the numbers that the text shows as … until then. Click a folded cell to see its code, and the
-> arrow beside *Solution* to open one. Then change a number and run it all again: a check that no
-> longer holds will say so, and the rest will go on. Save before you run, since the checks read
-> their equations from the file."""
+> **To run this notebook,** choose *Run > Run All Cells*, or press Shift+Enter on each cell. That
+> draws the figures, and fills in the numbers that the text shows as … until then. Click a folded
+> cell to see its code. Then change a setting in the first cell of code that you see, and run it
+> all again: a check that no longer holds will say so, and the rest will go on. The checks read
+> their equations from the saved file, and say *not checked* where there is none, as on Colab."""
 _HOW_TO_INSTALL = """
 >
 > It needs version {version} of the book's library, which Binder and `{lab}` provide.
@@ -38,27 +39,32 @@ bookpress.session.start(
 )"""
 
 
-def notebook(contents: Contents, page: str, site: str | None = None) -> NotebookNode:
-    """The page as a notebook that has not been run. ``site`` is as for ``Converter``."""
+def notebook(contents: Contents, page: str, alone: bool = False) -> NotebookNode:
+    """The page as a notebook that has not been run. ``alone`` is as for ``Converter``.
+
+    Solutions go to its end, since Shift+Enter would open one that was shut in its place. The
+    cells' ids keep the order of the page.
+    """
     source = jupytext.reads(contents.texts[page], "md:myst")
-    converter = Converter(contents, page, site)
+    converter = Converter(contents, page, alone)
     cells: list[Cell] = []
-    in_solution = False
+    gates: list[int] = []  # where each solution begins, and where it ends
     numbers = contents.numbers(page)
     for cell in source.cells:
         if cell.cell_type == "code":
             tagged = "hide-input" in cell.metadata.get("tags", ())
-            folded = in_solution or tagged or FOLD.match(cell.source)
+            folded = len(gates) % 2 or tagged or FOLD.match(cell.source)
             if drawn := [label for label in numbers if f'"{label}"' in cell.source]:
                 _add_anchors(cells, drawn)
             cells.append(_code(cell.source, {**cell.metadata, **(_FOLDED if folded else {})}))
         else:
-            cells += _text(list(converter.blocks(cell.source)))
-            if gates := re.findall(r"\{solution-(start|end)\}", cell.source):
-                in_solution = gates[-1] == "start"
-    if any(UNKNOWN in cell.source for cell in cells):
-        cells[0].source += f"\n\n> Each {UNKNOWN} is a number that the linked chapter computes."
-    cells += _text(list(_ending(converter)))
+            for is_gate, blocks in groupby(converter.blocks(cell.source), GATE.__eq__):
+                cells += [] if is_gate else _text(list(blocks))
+                gates += [len(cells)] if is_gate else []
+    for start, end in zip(gates[::2], gates[1::2], strict=True):
+        for cell in cells[start:end]:
+            cell.metadata.solution = True
+    cells += _text([*_ending(converter), *["## Solutions"] * bool(gates)])
     if code := [cell.source for cell in source.cells if cell.cell_type == "code"]:
         cells[0].source += "\n\n" + _HOW_TO_RUN + _how_to_install(contents, "\n".join(code))
         names = json.dumps(numbers, indent=4).replace("\n", "\n    ")
@@ -67,6 +73,7 @@ def notebook(contents: Contents, page: str, site: str | None = None) -> Notebook
         cells.insert(1, _code(setup, _FOLDED))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # not random, so that the same page gives the same file
+    cells.sort(key=lambda cell: "solution" in cell.metadata)
     kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
     ours = {"version": contents.settings.version, "exported": fingerprint(cells)}
     result: NotebookNode = v4.new_notebook(
@@ -103,7 +110,7 @@ def _ending(converter: Converter) -> Iterator[str]:
     if converter.cited:
         yield "## References"
         yield from map(converter.reference, sorted(converter.cited))
-    pages, places = list(converter.contents.files), converter.contents.places
+    pages, places = converter.contents.notebooks, converter.contents.places
     for following in pages[pages.index(converter.page) + 1 :][:1]:
         yield f"## Next: {converter.link('', places.get(f'{following}.md'))}"
 
@@ -119,8 +126,7 @@ def _text(blocks: list[str]) -> list[Cell]:
         elif joinable and not heading:
             cells[-1].source += "\n\n" + block
         else:
-            shut = {"jp-MarkdownHeadingCollapsed": True} if block == SOLUTION else {}
-            cells.append(v4.new_markdown_cell(block, metadata=shut))
+            cells.append(v4.new_markdown_cell(block))
         joinable = not heading and COMPUTED not in block
     return cells
 
@@ -152,7 +158,8 @@ def _how_to_install(contents: Contents, code: str) -> str:
         return ""
     extras = ",".join(needed)
     if contents.repository:
-        install = f'run `pip install "{settings.package}[{extras}] @ git+{contents.repository}"`.'
+        install = f'run `%pip install "{settings.package}[{extras}] @ git+{contents.repository}"`'
+        install += " in a new cell."
     else:
         install = f'run `pip install ".[{extras}]"` in a copy of the book\'s repository.'
     return _HOW_TO_INSTALL.format(version=settings.version, lab=settings.lab, install=install)

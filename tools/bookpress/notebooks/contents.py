@@ -1,6 +1,5 @@
 """Where everything in the book is, and which number it has, read from the sources alone."""
 
-import json
 import os
 import re
 from collections import Counter
@@ -19,6 +18,8 @@ from bookpress.settings import Settings
 
 FOLD = re.compile(r"# (Figure|Table|Check|Setup):")  # how a folded cell begins
 NUMBERED = re.compile(r"exercise(?:-start)?|prf:(?!proof)\w+")  # directives that get a number
+# A page that prints what only a build of the whole book knows has no notebook.
+_FROM_A_BUILD = re.compile(r"(?<!`)\{measured\}`|^[`:]{3,}\{(?:checks|eval-rst)\}", re.M)
 _CODE = re.compile(r"^(`{3,})(?:\{code-cell\}|\{literalinclude\}|\w).*?^\1$", re.S | re.M)
 _LANDMARK = re.compile(
     r"\$\$[ \t]*\((?P<equation>[\w:.-]+)\)[ \t]*$"
@@ -43,14 +44,16 @@ class Contents:
 
     ``places`` holds each labelled equation, figure, exercise, theorem and section by its label,
     and each heading by its address in the sources, such as ``"dynamics.md#summary"``. ``terms``
-    holds the glossary's entries, ``sources`` the bibliography's, and ``checks`` the records of the
-    last build, by their labels.
+    holds the glossary's entries, ``sources`` the bibliography's, and ``notebooks`` the pages that
+    have one. ``site`` is where the web pages are published, or empty if that is unknown.
     """
 
     def __init__(self, root: Path) -> None:
         config = _read(root / "_config.yml")
         self.settings = Settings(**config.get("bookpress", {}))
         self.repository = repository(config.get("repository", {}).get("url", ""))
+        self.root = root
+        self.site = config.get("html", {}).get("baseurl", "").rstrip("/") or _site(self.repository)
         self.files: dict[str, Path] = {}
         self.texts: dict[str, str] = {}
         self.places: dict[str, Place] = {}
@@ -60,9 +63,7 @@ class Contents:
             self.files[file.stem], self.texts[file.stem] = file, file.read_text("utf-8")
             self._index(file.stem, chapter, Counter() if chapter else unnumbered)
         self.terms = {term.text.lower(): term for term in self._glossary()}
-        built = root / "_build" / "html" / "checks.json"
-        records = json.loads(built.read_text("utf-8"))["checks"] if built.exists() else []
-        self.checks = {record["label"]: record for record in records}
+        self.notebooks = [x for x, text in self.texts.items() if not _FROM_A_BUILD.search(text)]
         self.sources = {
             key: entry
             for name in config.get("bibtex_bibfiles", ())
@@ -91,7 +92,7 @@ class Contents:
                 prefix = f"{chapter}." if chapter else ""
                 self.places[label] = Place(page, label, f"{kind} {prefix}{drawn[kind]}")
 
-        for found in _LANDMARK.finditer(_CODE.sub("", self.texts[page])):
+        for found in landmarks(self.texts[page]):
             if label := found["equation"]:
                 self.places[label] = Place(page, f"equation-{label}", f"({number('equation')})")
             elif label := found["label"]:
@@ -109,12 +110,9 @@ class Contents:
         own = ((name, place) for name, place in self.places.items() if place.page == page)
         return {name: place.text for name, place in own if name.startswith("fig-")}
 
-    def measured(self, target: str) -> str | None:
-        """A claim's value or its control's, for a target such as ``claim-x.control:.0%``."""
-        name, _, style = target.partition(":")
-        label = name.removesuffix(".control")
-        value = self.checks.get(label, {}).get("value" if label == name else "control")
-        return None if value is None else format(value, style or ".3g")
+    def address(self, page: str) -> str:
+        """A web page's path within the site."""
+        return self.files[page].relative_to(self.root).with_suffix(".html").as_posix()
 
     def reference(self, key: str) -> str:
         """One entry of the bibliography, in Markdown."""
@@ -127,6 +125,11 @@ class Contents:
         parts = [f"{names.replace(', others', ' et al.')} ({fields['year']})", fields["title"]]
         text = " ".join(part + "." * (part[-1] not in ".?!") for part in parts + venues[:1])
         return f"{text} <{address}>" if address else text
+
+
+def landmarks(text: str) -> Iterator[re.Match[str]]:
+    """A page's labelled equations, its exercises and theorems, and its headings, in order."""
+    return _LANDMARK.finditer(_CODE.sub("", text))
 
 
 def plain_maths(text: str) -> str:
@@ -168,6 +171,14 @@ def repository(configured: str) -> str:
     if not configured and (name := os.environ.get("GITHUB_REPOSITORY")):
         return f"{os.environ['GITHUB_SERVER_URL']}/{name}"
     return configured.rstrip("/")
+
+
+def _site(repository: str) -> str:
+    """Where GitHub publishes a repository's pages."""
+    if not (found := re.match(r"https://github.com/(.+)/(.+)", repository)):
+        return ""
+    host = f"{found[1].lower()}.github.io"
+    return f"https://{host}" if found[2].lower() == host else f"https://{host}/{found[2]}"
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -4,9 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-_CELL = re.compile(
-    r"^```\{code-cell\}[^\n]*\n(?::[^\n]*\n|---\n.*?\n---\n)*(.*?)^```$", re.S | re.M
-)
+CELL = re.compile(r"^```\{code-cell\}[^\n]*\n(?::[^\n]*\n|---\n.*?\n---\n)*(.*?)^```$", re.S | re.M)
 _EXAMPLE = re.compile(r"^(`{3,})\w.*?^\1$", re.S | re.M)
 # A typed table has a rule under its header. A table directive puts its options before that.
 _TYPED = re.compile(r"^(?::name: *(\S+)\n(?::.*\n)*\n*\|.*\n)? *\|[-:| ]*-[-:| ]*\|$", re.M)
@@ -15,11 +13,11 @@ _TYPED = re.compile(r"^(?::name: *(\S+)\n(?::.*\n)*\n*\|.*\n)? *\|[-:| ]*-[-:| ]
 def figures(text: str) -> Iterator[tuple[str, str | None, bool]]:
     """Each in turn: "Figure" or "Table", its label if it has one, and whether it is typed."""
     makers = {"show": "Figure", "explore": "Figure", "table": "Table"}
-    for at, part in enumerate(_CELL.split(text)):  # prose and code, in turn
+    for at, part in enumerate(CELL.split(text)):  # prose and code, in turn
         if at % 2 == 0:
             yield from (("Table", m[1], True) for m in _TYPED.finditer(_EXAMPLE.sub("", part)))
             continue
-        for statement in _statements(part):
+        for statement in statements(part):
             for call in _calls(statement):
                 if kind := makers.get(ast.unparse(call.func).rpartition(".")[2]):
                     if isinstance(statement, ast.FunctionDef):
@@ -28,7 +26,7 @@ def figures(text: str) -> Iterator[tuple[str, str | None, bool]]:
                         yield kind, _label(call), False
 
 
-def _statements(code: str) -> list[ast.stmt]:
+def statements(code: str) -> list[ast.stmt]:
     try:
         return ast.parse(code).body
     except SyntaxError:  # the kernel will report it, unless it is one of IPython's own commands

@@ -17,8 +17,7 @@ from bookpress.notebooks.contents import NUMBERED, Contents, Place, slug, term_a
 
 # Each expression of an eval role is left between two of these, for the exporter to split on.
 COMPUTED = "\ue000"
-UNKNOWN = "(…)"  # a number that another page measures, before the book has been built
-SOLUTION = "#### Solution"  # JupyterLab can fold all that is under a heading
+GATE = "\ue001"  # a block of its own, before a solution and after it
 
 _PARSER = MarkdownIt("commonmark").enable("table")
 for _plugin in (colon_fence_plugin, deflist_plugin, dollarmath_plugin, myst_block_plugin):
@@ -38,13 +37,13 @@ _INLINE = re.compile(
 class Converter:
     """Converts the text of one page, and gathers the works that it cites and the terms it uses.
 
-    A link to another page leads to its notebook. For a download, ``site`` is the folder of the web
-    pages, which it leads to instead. If that is unknown, it is empty, and only the words are left.
+    A link to another page leads to its notebook, if it has one. A download is ``alone``, so its
+    links lead to the published pages, or are left as words if the site's address is unknown.
     """
 
     contents: Contents
     page: str
-    site: str | None = None
+    alone: bool = False
     cited: set[str] = field(default_factory=set)
     terms: set[Place] = field(default_factory=set)
 
@@ -85,8 +84,13 @@ class Converter:
                 title = place.text + (title and f" ({title})")
                 yield self._aside(f"{anchor_tag(place.anchor)}**{title}**", body)
         elif name in ("solution", "solution-start"):
-            yield SOLUTION
+            exercise, anchor = self.contents.places.get(argument), f"solution-{argument}"
+            yield f"[Go to the solution](#{self._local(anchor)})"
+            yield from [GATE, f"### Solution to {self.link('', exercise)}{self.anchors(anchor)}"]
             yield from self.blocks(body)
+            yield from [GATE] if name == "solution" else []
+        elif name == "solution-end":
+            yield GATE
         elif name == "prf:proof":
             yield self._aside("**Proof**", f"{argument}\n{body}")
         elif name in _ADMONITIONS:
@@ -107,9 +111,7 @@ class Converter:
             yield from map(self.reference, sorted(self.contents.sources))
         elif name == "literalinclude":
             yield self._excerpt(argument, options)
-        elif name in ("checks", "eval-rst"):
-            yield "*The build writes this part, so it is only in the book's web pages.*"
-        elif name not in ("solution-end", "exercise-end"):
+        elif name != "exercise-end":
             raise ValueError(f"{self.page}.md: a notebook cannot show the directive {{{name}}}")
 
     def reference(self, key: str) -> str:
@@ -176,8 +178,8 @@ class Converter:
             return self.link(text, self.contents.places.get(target)) or target
         if name == "check":
             return self.link(text or target, self._checked_in(target))
-        if name == "measured":
-            return self.contents.measured(target) or self.link(UNKNOWN, self._checked_in(target))
+        if name == "claim":  # its badge shows under the check's cell
+            return ""
         raise ValueError(f"{self.page}.md: a notebook cannot show the role {{{name}}}")
 
     def _term(self, text: str, term: Place | None) -> str:
@@ -188,9 +190,9 @@ class Converter:
         title = escape(term.meaning).replace("|", "&#124;")
         return f'[{text}](#{self._local(term.anchor)} "{title}")'
 
-    def _checked_in(self, target: str) -> Place | None:
+    def _checked_in(self, label: str) -> Place | None:
         """The equation with this label, or else the chapter whose code names it."""
-        label, places = target.partition(":")[0].removesuffix(".control"), self.contents.places
+        places = self.contents.places
         pages = (page for page, text in self.contents.texts.items() if f'"{label}"' in text)
         return places.get(label) or places.get(f"{next(pages, '')}.md")
 
@@ -209,9 +211,11 @@ class Converter:
             return text
         if place.page == self.page:
             return f"[{text or place.text}](#{self._local(place.anchor)})"
-        if self.site == "":
+        if self.alone and not self.contents.site:
             return text or place.text
-        file = f"{self.site}/{place.page}.html" if self.site else f"{place.page}.ipynb"
+        file = f"{place.page}.ipynb"
+        if self.alone or place.page not in self.contents.notebooks:
+            file = f"{self.contents.site or '../_build/html'}/{self.contents.address(place.page)}"
         return f"[{text or place.text}]({file}#{place.anchor})"
 
 

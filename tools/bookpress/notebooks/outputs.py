@@ -22,9 +22,10 @@ def add_outputs(
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for count, cell in enumerate(code, start=1):
         cell.execution_count = count
+    for cell in sorted(code, key=lambda cell: int(cell.id.removeprefix("cell-"))):  # as on the page
         if "prose" in cell.metadata:
             fill(cell, results)
-        elif count > 1:  # the first is the notebook's own setup, which prints nothing
+        elif cell.execution_count > 1:  # the first is the notebook's setup, which prints nothing
             outputs = (_numbered(output, numbers) for output in next(ran).outputs)
             cell.outputs = [part for output in outputs for part in _portable(output)]
     notebook.metadata.language_info = executed.metadata.language_info

@@ -1,18 +1,3 @@
-// Connects each explorer's range inputs to the frames that the build drew for it.
-document.addEventListener("input", (event) => {
-  const explorer = event.target.closest(".explorer");
-  if (!explorer) return;
-  const inputs = [...explorer.querySelectorAll("input")];
-  for (const input of inputs) {
-    const reading = JSON.parse(input.dataset.readings)[input.value];
-    input.nextElementSibling.textContent = reading;
-    input.setAttribute("aria-valuetext", reading);
-  }
-  const at = inputs.map((input) => input.value).join(",");
-  const frame = explorer.querySelector(`template[data-at="${at}"]`);
-  explorer.querySelector(".frame").replaceChildren(frame.content.cloneNode(true));
-});
-
 // The theme turns the page on an arrow key. On a slider or a scrolling box, the key is theirs.
 window.addEventListener(
   "keydown",
