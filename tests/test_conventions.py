@@ -35,7 +35,7 @@ CALLS = {
     "linear.predict": numpy_call(linear.predict),
     "linear.iterate": numpy_call(linear.iterate, epochs=40, generations=2),
     "relu.train": numpy_call(relu.train),
-    "relu.predict": numpy_call(relu.predict),
+    "relu.predict": numpy_call(relu.predict, extrapolate=True),
     "torchnet.train": torch_call,
 }
 each_call = pytest.mark.parametrize("name", CALLS)

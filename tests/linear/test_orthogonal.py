@@ -196,7 +196,7 @@ def test_refusals_name_the_way_out():
         linear.predict(linear.Network(), CARS, **how | {"init": linear.Orthogonal(100)})
 
 
-def test_warnings():
+def test_a_size_that_round_off_would_drown_is_refused():
     net, clock = linear.Network(2, 50), {"learning_rate": 0.1, "epochs": 5}
-    with pytest.warns(RuntimeWarning, match="round-off"):
+    with pytest.raises(ValueError, match="round-off"):
         linear.predict(net, tangled(), init=linear.Orthogonal(1e-20), **clock, flow=True)

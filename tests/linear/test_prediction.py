@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 
-from systematicity import linear
+from systematicity import Diverged, linear
 from systematicity.linear.theory import dynamics
 
 FIGURE_1 = linear.CompositionalDataset(3, 2, 1, 1, 2)
@@ -117,18 +117,32 @@ def test_what_the_theory_does_not_cover_is_refused(net, data, init, message):
         linear.predict(net, data, init=init, learning_rate=0.1, epochs=5)
 
 
-def test_large_start_draws_a_warning():
-    with pytest.warns(RuntimeWarning, match="scale=0.1 is not small"):
-        linear.predict(
-            linear.Network(), FIGURE_1, init=linear.Gaussian(0.1), learning_rate=0.1, epochs=5
-        )
+@pytest.mark.filterwarnings("error")
+def test_a_growing_start_warns_and_is_then_refused_unless_it_is_meant():
+    def at(scale, **options):
+        how = {"init": linear.Gaussian(scale), "learning_rate": 0.1, "epochs": 150}
+        return linear.predict(linear.Network(), FIGURE_1, **how, **options)
+
+    at(0.003)
+    with pytest.warns(RuntimeWarning, match=r"about 5%, because scale=0.03 is not small"):
+        assert_allclose(at(0.03).loss, at(0.03, extrapolate=True).loss)
+    with pytest.raises(ValueError, match=r"about 50%, because scale=0.1 .*extrapolate=True"):
+        at(0.1)
+    assert at(0.1, extrapolate=True).loss[0, -1] < 1e-3
 
 
-def test_step_that_is_unstable_across_modes_draws_a_warning():
+def test_the_theory_can_be_watched_failing_on_data_that_it_does_not_cover():
+    data, how = FIGURE_1.subset(range(5)), {"learning_rate": 0.1, "epochs": [300]}
+    law = linear.predict(linear.Network(), data, init=linear.Aligned(), **how, extrapolate=True)
+    run = linear.train(linear.Network(), data, init=linear.Aligned(), **how)
+    assert law.loss > 1000 * run.loss
+
+
+def test_step_that_is_unstable_across_modes_is_refused():
     """Each mode alone is stable here, but the weak input needs weights that amplify the other."""
     data = linear.Dataset(np.diag([10, 0.2]), np.diag([0.1, 2]))
     schedule = {"init": linear.Gaussian(1e-4), "learning_rate": 0.05, "epochs": range(0, 3000, 10)}
-    with pytest.warns(RuntimeWarning, match="learning_rate=0.05 is too large"):
+    with pytest.raises(Diverged, match="use one below"):
         linear.predict(linear.Network(), data, **schedule)
     with pytest.raises(ValueError, match="diverges"):
         linear.train(linear.Network(), data, **schedule)

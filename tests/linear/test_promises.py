@@ -1,5 +1,6 @@
-"""``predict`` keeps the promises of its docstring on random problems, or else it warns."""
+"""``predict`` keeps the promises of its docstring on random problems, or says by how much not."""
 
+import re
 import warnings
 
 import numpy as np
@@ -44,27 +45,39 @@ def problem(random, depth, architectures):
 
 
 def error(net, data, **how):
-    """The largest error, as a share of the learned map. None if ``predict`` gave notice."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
+    """The largest error, as a share of the learned map, and the estimate that a warning gave.
+
+    It is None if ``predict`` refused.
+    """
+    with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             law = linear.predict(net, data, **how)
-        except (RuntimeWarning, ValueError) as notice:
-            assert "rough" in str(notice) or "diverges" in str(notice)
+        except ValueError as refusal:
+            assert isinstance(refusal, Diverged) or "extrapolate=True" in str(refusal)
             return None
+    estimates = [int(re.search(r"off by about (\d+)%", str(w.message))[1]) / 100 for w in caught]
     run = linear.train(net, data, **how)
     pairs = [
         (run.block_norms, law.block_norms),
         *zip(run.mode_strengths, law.mode_strengths, strict=True),
     ]
     learned = np.linalg.norm(np.linalg.pinv(data.inputs, 1e-10) @ data.targets)
-    return max(np.abs(a - b).max(initial=0) for a, b in pairs) / (learned or 1)
+    return max(np.abs(a - b).max(initial=0) for a, b in pairs) / (learned or 1), estimates
 
 
 def from_small_weights(seed):
     random = np.random.default_rng(seed)
     net, data, rate = problem(random, 2, UNSHARED)
     init = linear.Gaussian(10 ** random.uniform(-6, -1), [seed])
+    return error(net, data, init=init, learning_rate=rate, epochs=range(0, 500, 10))
+
+
+def in_a_race(seed):
+    random = np.random.default_rng(seed)
+    data, rank = compositional(random)
+    net = linear.Network(2, rank + random.choice([0, 4, 30, 200]), "input_partitioned")
+    rate = 10 ** random.uniform(-1.3, -0.3) / linear.spectrum(data).singular_values.max(initial=0.1)
+    init = linear.Gaussian(10 ** random.uniform(-6, -3), [seed])
     return error(net, data, init=init, learning_rate=rate, epochs=range(0, 500, 10))
 
 
@@ -80,27 +93,36 @@ def from_an_exact_start(seed):
 
 
 @pytest.mark.parametrize(
-    ("measure", "promise"), [(from_small_weights, 0.02), (from_an_exact_start, 1e-10)]
+    ("measure", "promise"),
+    [(from_small_weights, 0.02), (in_a_race, 0.02), (from_an_exact_start, 1e-10)],
 )
-def test_right_or_warns(measure, promise):
-    errors = {seed: gap for seed in range(80) if (gap := measure(seed)) is not None}
-    assert not {seed: gap for seed, gap in errors.items() if not gap < promise}
-    assert len(errors) > 30  # warning of everything would not do
+def test_right_or_warns_by_how_much(measure, promise):
+    found = {seed: gap for seed in range(80) if (gap := measure(seed)) is not None}
+    for seed, (gap, estimates) in found.items():
+        # An estimate gives the order of an error, which is to say within a factor of √10.
+        assert gap < (np.sqrt(10) * max(estimates) if estimates else promise), seed
+    assert sum(not estimates for _, estimates in found.values()) > 30  # it cannot just doubt all
 
 
 @pytest.mark.parametrize(
     ("targets", "hidden", "scale", "rate", "message"),
     [
-        (np.diag([1, 0.99, 0.98]), 4, 1e-8, 0.5, "close singular values"),
         (np.sqrt(2) * np.diag([1, 0.9999]), 2, 1e-8, 0.6, "close singular values"),
         (np.zeros((3, 3)), 50, 0.3, 0.1, r"scale=0.3 is not small.*Orthogonal\(size=4.5\)"),
     ],
 )
-def test_the_cause_is_named(targets, hidden, scale, rate, message):
+def test_a_refusal_names_its_cause(targets, hidden, scale, rate, message):
     data = linear.Dataset(np.eye(len(targets)), targets).whitened()
     net, init = linear.Network(2, hidden), linear.Gaussian(scale, range(5))
-    with pytest.warns(RuntimeWarning, match=message) as caught:
+    with pytest.raises(ValueError, match=message):
         linear.predict(net, data, init=init, learning_rate=rate, epochs=5)
+
+
+def test_a_warning_names_its_cause_at_the_callers_line():
+    data = linear.Dataset(np.eye(3), np.diag([1, 0.99, 0.98])).whitened()
+    net, init = linear.Network(2, 4), linear.Gaussian(1e-8, range(5))
+    with pytest.warns(RuntimeWarning, match="close singular values") as caught:
+        linear.predict(net, data, init=init, learning_rate=0.5, epochs=5)
     assert caught[0].filename == __file__
 
 
@@ -112,7 +134,7 @@ def test_many_unused_inputs_draw_a_warning():
 
 def test_a_lazy_start_can_be_too_stiff_for_its_steps():
     data, init = linear.CompositionalDataset(3, 2, 1, 1, 2), linear.Orthogonal(7)
-    with pytest.raises(Diverged, match="learning_rate=0.1"):
+    with pytest.raises(Diverged, match="use one below"):
         linear.predict(linear.Network(), data, init=init, learning_rate=0.1, epochs=5)
 
 

@@ -82,6 +82,20 @@ def test_a_file_keeps_everything(result, tmp_path):
     xarray.testing.assert_identical(xarray.load_dataset(tmp_path / "result.nc"), result.to_xarray())
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("coming", [False, True])
+@pytest.mark.parametrize("axis", ["run", "learning_rate"])
+def test_tables_that_are_joined_as_advised_keep_their_own_settings(coming, axis):
+    other = HOW | {"init": linear.Gaussian(1e-3, [7, 3]), "learning_rate": 0.02}
+    tables = [linear.train(NET, CARS, **how).to_xarray() for how in (HOW, other)]
+    advice = {"coords": "different", "compat": "equals", "combine_attrs": "drop_conflicts"}
+    with xarray.set_options(use_new_combine_kwarg_defaults=coming):
+        joined = xarray.concat(tables, axis, **advice)
+    for index, table in enumerate(tables):
+        xarray.testing.assert_equal(joined.isel({axis: index}), table)
+    assert not {"learning_rate", "scale"} & joined.attrs.keys()
+
+
 def test_missing_xarray_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "xarray", None)
     with pytest.raises(ModuleNotFoundError, match=r"systematicity\[xarray\]"):

@@ -22,7 +22,10 @@ CASES = [
     (lambda: train(RACE, SEEN, **HOW, test=UNSEEN).test_loss[1, -1], 2.4718586820190986),
     (lambda: train(Network(3, 5), SEEN.whitened(), **DEEP).final_map[0, 1, 2], -0.1951781294672798),
     (lambda: predict(Network(), CARS, **HOW).mode_strengths[0][1, -1, 1], 0.2679716242263658),
-    (lambda: predict(RACE, CARS, **HOW).block_norms[0, -1, 0, 1], 0.07160141293695145),
+    (
+        lambda: predict(RACE, CARS, **HOW, extrapolate=True).block_norms[0, -1, 0, 1],
+        0.07160141293695145,
+    ),
     (lambda: iterate(SPLIT, CARS, **HOW, generations=3).languages[1, 2, 0, 0], 0.7922034396871318),
     (
         lambda: iterate(SPLIT, CARS, **HOW, generations=2, bottleneck=6).languages[1, 1, 0, 0],

@@ -1,8 +1,10 @@
 """What the maths says cannot matter must not: units, offsets, precision, batches and sizes."""
 
-import warnings
+import pickle
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose
@@ -122,17 +124,70 @@ def test_a_flow_does_not_depend_on_which_solver_its_size_selects(shared):
     assert_allclose(large.loss, small.loss, rtol=1e-7)
 
 
-@pytest.mark.parametrize("method", [linear.train, linear.predict, relu.train, relu.predict])
-@pytest.mark.parametrize("depth", [1, 2])
-def test_a_run_does_not_depend_on_its_batch(method, depth):
-    chosen = np.random.default_rng(depth).choice(1000, 6, replace=False)
+CARS = linear.CompositionalDataset(3, 2, 1, 1, 2)
+METHODS = [
+    linear.train,
+    relu.train,
+    *(partial(predict, extrapolate=True) for predict in (linear.predict, relu.predict)),
+]
 
-    def losses(seeds):
-        net, data = Network(depth, 12), linear.CompositionalDataset(3, 2, 1, 1, 2)
-        with warnings.catch_warnings(action="ignore"):  # a rough prediction must not vary either
-            return method(net, data, init=Gaussian(0.01, seeds), learning_rate=0.1, epochs=50).loss
 
-    assert_allclose(losses(chosen), np.vstack([losses(chosen[:1]), losses(chosen[1:])]), 1e-10)
+def random_network(rng):
+    architecture = rng.choice(["dense", "input_partitioned", "output_partitioned"])
+    return Network(rng.integers(1, 3), 12, str(architecture))
+
+
+@seeds
+@pytest.mark.parametrize("method", METHODS)
+def test_a_run_depends_neither_on_its_neighbours_nor_on_what_is_recorded(seed, method):
+    rng = np.random.default_rng(seed)
+    net, chosen = random_network(rng), rng.choice(1000, 6, replace=False)
+    one, times = rng.integers(6), np.sort(rng.choice(61, 3, replace=False))
+    extras = {"record_maps": True, "record_weights": True} if method is linear.train else {}
+    call = partial(method, net, CARS, learning_rate=0.1)
+    among = call(init=Gaussian(0.01, chosen), epochs=60, test=CARS.subset([0]), **extras)
+    alone = call(init=Gaussian(0.01, [chosen[one]]), epochs=times)
+    assert_allclose(alone.loss[0], among.loss[one, times], rtol=1e-9)
+
+
+@seeds
+def test_a_lineage_depends_neither_on_its_neighbours_nor_on_what_is_recorded(seed):
+    rng = np.random.default_rng(seed)
+    net, chosen, lives = random_network(rng), rng.choice(1000, 4, False), rng.integers(20, 60, 4)
+
+    def noisy(language, rng):
+        return rng.normal(language, 0.1)
+
+    how = {"learning_rate": 0.1, "generations": 3, "bottleneck": 6, "transmit": noisy}
+    call = partial(linear.iterate, net, CARS, **how)
+    among = call(init=Gaussian(0.01, chosen), lifetimes=lives, record_maps=True)
+    alone = call(init=Gaussian(0.01, chosen[2:3]), epochs=lives[2])
+    assert_allclose(alone.languages[0], among.languages[2], atol=1e-10)
+
+
+def shouting(language, rng):
+    language *= 2
+    return language
+
+
+@seeds
+@pytest.mark.parametrize("method", [*METHODS, partial(linear.iterate, transmit=shouting)])
+def test_nothing_that_the_caller_passed_in_changes(seed, method):
+    rng = np.random.default_rng(seed)
+    x, y = pd.DataFrame(rng.normal(size=(6, 3))), pd.DataFrame(rng.normal(size=(6, 2)))[::-1]
+    raw, layers, mask = x.to_numpy(copy=True), [rng.normal(size=(2, 3))], x[0] > x[0].min()
+    tables = pickle.dumps((x, y, raw, layers, mask))
+    data, test = Dataset(x, y, 2, 1).subset(mask).whitened(), Dataset(x[[2, 0, 1]], y)
+    Dataset(raw, y)
+    init = Gaussian() if method is METHODS[3] else Weights(layers)
+    chained = "transmit" in getattr(method, "keywords", ())
+    how = {"generations": 2, "epochs": 5} if chained else {"test": test, "epochs": np.arange(5)}
+    arguments = pickle.dumps((data, init, how))
+    result = method(Network(1), data, init=init, learning_rate=0.1, **how)
+    if hasattr(result, "tag_share"):
+        result.tag_share(data)
+    assert pickle.dumps((data, init, how)) == arguments
+    assert pickle.dumps((x, y, raw, layers, mask)) == tables  # nor have they become read-only
 
 
 def test_a_dataset_does_not_depend_on_how_torch_holds_it():

@@ -77,7 +77,9 @@ def test_the_kernel_limit_near_its_stable_rate():
     net, init = Network(2, 1000), Gaussian(0.1)
     edge = 2 * CARS.examples / np.linalg.eigvalsh(10 * relu.kernel(CARS.inputs))[-1]
     relu.predict(net, CARS, init=init, learning_rate=0.7 * edge, epochs=5)
-    with warns("95% of the largest stable"):
+    with warns("85% of the largest stable"):
+        relu.predict(net, CARS, init=init, learning_rate=0.85 * edge, epochs=5)
+    with pytest.raises(ValueError, match="95% of the largest stable"):
         relu.predict(net, CARS, init=init, learning_rate=0.95 * edge, epochs=5)
 
 
@@ -106,7 +108,7 @@ def test_a_flow_that_cannot_see_a_small_column_beside_a_vast_one(depth, init):
     how = {"init": init, "learning_rate": 1, "epochs": [100], "flow": True}
     law = linear.predict(Network(depth), Dataset(np.c_[np.full(4, 1e3), small], small), **how)
     assert law.loss[0, 0] < 1e-10
-    with warns("inputs of size 1 are lost"):
+    with pytest.raises(ValueError, match="inputs of size 1 are lost"):
         linear.predict(Network(depth), Dataset(np.c_[np.full(4, 1.7e18), small], small), **how)
 
 
@@ -133,17 +135,3 @@ def test_a_prediction_for_a_very_late_epoch_stops_when_learning_does(init):
 def test_a_prediction_that_would_take_days_is_refused():
     with pytest.raises(ValueError, match="use flow=True"):
         linear.mode_strength(1, 1, 1e-4, depth=2, learning_rate=1e-9, epochs=[10**10])
-
-
-def test_the_width_at_which_an_orthogonal_start_is_offered_is_enough():
-    data, how = CARS.subset(range(6)).whitened(), {"learning_rate": 0.05, "epochs": [400]}
-    law = linear.predict(Network(), data, init=linear.Orthogonal(1), **how).final_map
-
-    def gap(hidden):
-        run = linear.train(Network(2, hidden), data, init=Gaussian(hidden**-0.5, range(5)), **how)
-        return np.linalg.norm(run.final_map - law, axis=(1, 2)).mean() / np.linalg.norm(law)
-
-    with pytest.warns(RuntimeWarning, match="this network has 50") as caught:
-        linear.predict(Network(2, 50), data, init=Gaussian(50**-0.5), **how)
-    offered = str(caught[0].message).split("once there are ")[1].split()[0]
-    assert gap(int(offered.replace(",", ""))) < 0.1 < gap(50)

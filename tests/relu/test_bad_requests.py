@@ -62,25 +62,47 @@ def test_the_rate_that_an_error_offers_is_the_edge_of_stability():
     with pytest.raises(ValueError, match="below") as error:
         relu.predict(**GOOD | {"learning_rate": 5})
     edge = float(re.search(r"below ([\d.]+)", str(error.value))[1])
-    with pytest.warns(RuntimeWarning, match="99% of the largest stable"):
-        assert relu.predict(**GOOD | {"learning_rate": 0.99 * edge, "epochs": [9999]}).loss < 1e-9
+    close = GOOD | {"learning_rate": 0.99 * edge, "epochs": [9999]}
+    with pytest.raises(ValueError, match="99% of the largest stable"):
+        relu.predict(**close)
+    assert relu.predict(**close, extrapolate=True).loss < 1e-9
     with pytest.raises(ValueError, match="diverges"):
-        relu.predict(**GOOD | {"learning_rate": 1.01 * edge})
+        relu.predict(**GOOD | {"learning_rate": 1.01 * edge}, extrapolate=True)
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
         ({"init": linear.Gaussian(0.01), "epochs": [10**6]}, "larger scale"),
+        ({"init": linear.Gaussian(), "learning_rate": 0.1, "epochs": [1000]}, "larger scale"),
         ({"init": linear.Gaussian(1e-12), "epochs": [1000]}, "larger scale"),
         ({"data": linear.Dataset(DATA.inputs, 100 * DATA.targets)}, "smaller targets"),
         ({"net": linear.Network(2, 20), "init": linear.Gaussian(1)}, "hidden=20"),
     ],
 )
-def test_a_prediction_outside_the_limit_warns_its_caller(change, words):
-    with pytest.warns(RuntimeWarning, match=words) as caught:
+@pytest.mark.filterwarnings("error")
+def test_a_prediction_outside_the_limit_is_refused_unless_it_is_meant(change, words):
+    with pytest.raises(ValueError, match=f"{words}.*extrapolate=True"):
         relu.predict(**GOOD | change)
+    assert np.isfinite(relu.predict(**GOOD | change, extrapolate=True).loss).all()
+
+
+@pytest.mark.parametrize(
+    ("hidden", "on_test"), [(40, False), (80, False), (110, True), (300, True)]
+)
+def test_a_rough_prediction_warns_its_caller_by_how_much(hidden, on_test):
+    (seen, unseen), net = DATA.split(6), linear.Network(2, hidden)
+    how = {"init": linear.Gaussian(10 / hidden**0.5, range(10)), "learning_rate": 0.003}
+    how |= {"epochs": [0, 3, 10, 30], "test": unseen if on_test else None}
+    with pytest.warns(RuntimeWarning, match=f"hidden={hidden}") as caught:
+        law = relu.predict(net, seen, **how)
     assert caught[0].filename == __file__
+    run = relu.train(net, seen, **how)
+    said, predicted = (r.test_outputs if on_test else r.outputs for r in (run, law))
+    gaps = np.linalg.norm(said - predicted, axis=(2, 3)).max(axis=1)
+    gap = np.mean(gaps / np.linalg.norm(said[:, -1] - said[:, 0], axis=(1, 2)))
+    estimate = int(re.search(r"about (\d+)%", str(caught[0].message))[1]) / 100
+    assert estimate / 2 < gap < 2 * estimate
 
 
 @pytest.mark.filterwarnings("error")
@@ -112,13 +134,13 @@ def test_the_kernel_names_what_is_wrong(arguments, words):
         (linear.Network(1), 50, 300),
     ],
 )
-@pytest.mark.filterwarnings("ignore:the prediction is rough")
 def test_a_limit_of_a_tenth_of_the_real_memory_is_enforced(
     method, net, examples, epochs, monkeypatch
 ):
     table = np.random.default_rng(0).normal(size=(examples, 12))
     data = linear.Dataset(table[:, :6], table[:, 6:], 3, 3)
     how = {"init": linear.Gaussian(0.02, range(3)), "learning_rate": 1e-3, "epochs": epochs}
+    how |= {"extrapolate": True} if method is relu.predict else {}
     tracemalloc.start()
     method(net, data, **how, test=data)
     peak = tracemalloc.get_traced_memory()[1]

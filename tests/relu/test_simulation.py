@@ -89,7 +89,7 @@ def test_from_a_small_start_the_tags_share_has_half_the_examples(setting):
 @pytest.mark.parametrize("method", [relu.train, relu.predict])
 def test_results_are_read_only_and_labelled(method):
     how = {"init": linear.Gaussian(0.2, [7, 9]), "learning_rate": 0.01, "epochs": [0, 50]}
-    run = method(linear.Network(2, 200), SEEN, **how, test=UNSEEN)
+    run = method(linear.Network(2, 500), SEEN, **how, test=UNSEEN)
     for result in (run, pickle.loads(pickle.dumps(run))):
         with pytest.raises(ValueError, match="read-only"):
             result.test_outputs[0] = 0

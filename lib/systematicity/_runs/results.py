@@ -38,8 +38,8 @@ def _freeze(value: object) -> None:
 def table(arrays: Labelled, coordinates: Labelled, settings: Mapping[str, Any]) -> "xarray.Dataset":
     """The arrays with named axes, in a form that ``to_netcdf`` can always write.
 
-    Whatever is None or empty is left out. Each setting becomes a scalar coordinate, because
-    ``xarray.concat`` keeps those of every table, but the attributes of the first alone.
+    Whatever is None or empty is left out. Each setting becomes a scalar coordinate, which
+    ``xarray.concat(…, coords="different", compat="equals")`` keeps for every table that it joins.
     """
     require_extra("to_xarray", "xarray", "xarray")
     import xarray

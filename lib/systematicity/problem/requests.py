@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from systematicity._guards.arguments import instance, number
+from systematicity._guards.arguments import flag, instance, number
 from systematicity._guards.arrays import IntArray
 from systematicity._guards.divergence import require_stable
 from systematicity._guards.memory import require_floats
@@ -30,6 +30,7 @@ class Request:
     init: Start
     learning_rate: float
     test: Dataset | None = None
+    extrapolate: bool = False  # whether a theory is wanted even where it fails
 
     @cached_property
     def modules(self) -> tuple[Module, ...]:
@@ -72,13 +73,18 @@ class Request:
 
 
 def accept(
-    net: Network, data: Dataset, init: Start, learning_rate: float, test: Dataset | None = None
+    net: Network,
+    data: Dataset,
+    init: Start,
+    learning_rate: float,
+    test: Dataset | None = None,
+    extrapolate: bool = False,
 ) -> Request:
     """Validate the arguments that every way of training shares."""
     instance("init", init, *Start.__subclasses__())
     rate = number("learning_rate", learning_rate)
     instance("net", net, Network).modules(instance("data", data, Dataset))
-    return Request(net, data, init, rate, accept_test(data, test))
+    return Request(net, data, init, rate, accept_test(data, test), flag("extrapolate", extrapolate))
 
 
 def accept_test(data: Dataset, test: Dataset | None) -> Dataset | None:

@@ -85,17 +85,25 @@ class Result(ReadOnly):
         xarray.Dataset
             Its axes are ``seed``, ``epoch`` (or ``generation``), ``output_block``,
             ``input_block``, ``module``, ``mode`` and so on. Where one module has fewer modes than
-            another, their strengths are NaN. The settings are scalar coordinates, which
-            ``xarray.concat`` keeps for every table that it joins. They are also attributes, of
-            which it keeps only the first table's, so give it ``combine_attrs="drop_conflicts"``.
+            another, their strengths are NaN. The settings are scalar coordinates, and attributes
+            too. Join tables as below: without those arguments, ``xarray.concat`` may label all
+            of them with the first one's settings.
 
         Examples
         --------
         >>> from systematicity import linear
         >>> data, init = linear.CompositionalDataset(3, 2, 1, 1, 2), linear.Gaussian(seeds=[7, 8])
-        >>> run = linear.train(linear.Network(), data, init=init, learning_rate=0.1, epochs=[0, 95])
+        >>> net = linear.Network()
+        >>> run = linear.train(net, data, init=init, learning_rate=0.1, epochs=[0, 95])
         >>> run.to_xarray().loss.to_series().round().to_dict()
         {(7, 0): 3.0, (7, 95): 1.0, (8, 0): 3.0, (8, 95): 1.0}
+
+        >>> import xarray
+        >>> slow = linear.train(net, data, init=init, learning_rate=0.02, epochs=[0, 95])
+        >>> each_its_own = dict(coords="different", compat="equals", combine_attrs="drop_conflicts")
+        >>> both = xarray.concat([run.to_xarray(), slow.to_xarray()], "run", **each_its_own)
+        >>> both.learning_rate.values
+        array([0.1 , 0.02])
         """
         arrays, coordinates = self._labelled()
         coordinates["seed"] = (("seed",), self.seeds)

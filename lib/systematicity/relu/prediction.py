@@ -1,13 +1,13 @@
 """The kernel limit: the course of learning in closed form, with no weight ever changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
 import numpy as np
 
 from systematicity._guards.arrays import LARGEST, FloatArray, IntArray
 from systematicity._guards.divergence import require_stable
-from systematicity._guards.warnings import warn
+from systematicity._guards.doubts import Doubt, weigh
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Network, as_index, by_writers
 from systematicity.problem.requests import Request, accept
@@ -17,7 +17,7 @@ from systematicity.relu.kernels import tangent_kernel
 from systematicity.relu.network import forward, schedule
 from systematicity.relu.results import Trajectory
 
-_NARROW = 100  # a network's own kernel is off by about 2/√H, which is a fifth at this width
+_SMALL = 0.1  # even thousands of units leave a network a few percent from its limit
 
 
 def predict(
@@ -28,6 +28,7 @@ def predict(
     learning_rate: float,
     epochs: int | Iterable[int],
     test: Dataset | None = None,
+    extrapolate: bool = False,
 ) -> Trajectory:
     """What :func:`train` tends to, as the network gets wider and its start larger.
 
@@ -35,9 +36,11 @@ def predict(
     for any number of steps. K is :func:`kernel` times γ^(depth − 1), where γ = H σ² is the initial
     size. Modules that write to the same output add their kernels. It holds for any data.
 
-    The gap to :func:`train` shrinks as 1/γ and 1/√H. A warning tells when the network has under
-    100 hidden units, when its weights would have to move by more than their own size, or when the
-    learning rate is close to the largest stable one. See :doc:`/book/nonlinear-networks`.
+    The gap to :func:`train` shrinks as γ and H grow. As a share of the change in the outputs, it is
+    at least about 1/√H on the training examples, and twice that on a test set. An estimate above
+    10% comes in a ``RuntimeWarning``, with its cause, and one above 20% is refused. That happens
+    with too few units, with weights that must move by more than their own size, as small ones
+    must, and close to the largest stable learning rate. See :doc:`/book/nonlinear-networks`.
 
     Parameters
     ----------
@@ -52,6 +55,8 @@ def predict(
         A late epoch costs no more than an early one.
     test
         Other examples, on which the outputs and the loss are predicted too.
+    extrapolate
+        Watch the theory fail: give the limit with no warning, however far the network is from it.
 
     Returns
     -------
@@ -70,7 +75,7 @@ def predict(
     >>> print(law.test_outputs.mean().round(1))
     0.3
     """
-    request = accept(net, data, init, learning_rate, test)
+    request = accept(net, data, init, learning_rate, test, extrapolate)
     test = request.test
     if not isinstance(init, Gaussian):
         raise TypeError(
@@ -83,7 +88,8 @@ def predict(
     times = schedule(request, epochs)
 
     outputs, travel, step = _solve(request, size, times)
-    _warn_if_rough(net, size, travel, step)
+    if net.depth > 1 and not request.extrapolate:  # one layer has no gates, and its theory is exact
+        weigh(_doubts(request, size, travel, step), _SMALL)
     seen, unseen = np.split(outputs, [data.examples], axis=2)
     return Trajectory(
         epochs=times,
@@ -142,28 +148,19 @@ def _fraction_learned(steps: FloatArray, times: IntArray) -> FloatArray:
     return np.asarray(learned)
 
 
-def _warn_if_rough(net: Network, size: float, travel: float, step: float) -> None:
-    """The limit needs many units, weights that hardly move, and steps that settle.
+def _doubts(request: Request, size: float, travel: float, step: float) -> Iterator[Doubt]:
+    """The limit needs weights that hardly move, many units, and steps that settle.
 
-    A step s above 1 overshoots, which magnifies an error in the kernel s/(2 − s) times. The
-    outputs are then off by a fifth once that reaches √H/4. The kernel also drifts as the network
-    learns, so no width is trusted beyond nine tenths of the stable rate.
+    The outputs are off by about a fifth once the weights into one output have moved by their own
+    length, √γ. A network's own kernel is off by about 2/√H, and so are its outputs, though half of
+    that is trained away on the examples that it learns. A step s above 1 overshoots, which
+    magnifies the error s/(2 − s) times, to a fifth once that reaches √H/4. The kernel also drifts
+    as the network learns, so no width is trusted beyond nine tenths of the stable rate.
     """
-    if net.depth == 1:  # there are no gates, and the theory is exact
-        return
-    if travel > np.sqrt(size):  # the length of the weights into one output
-        doubt = (
-            f"at the initial size hidden·scale² = {size:.3g}, the weights must move by "
-            f"{travel / np.sqrt(size):.3g} times their length, so the kernel will not stay fixed: "
-            "use a larger scale or smaller targets"
-        )
-    elif net.hidden < _NARROW:
-        doubt = f"hidden={net.hidden} is too few units to average the kernel: use {_NARROW} or more"
-    elif step > (2 - step) * min(np.sqrt(net.hidden) / 4, 9):
-        doubt = (
-            f"learning_rate is {step / 2:.0%} of the largest stable one, where a small error in "
-            "the kernel makes a large one in the outputs: halve it"
-        )
-    else:
-        return
-    warn(f"the prediction is rough, because {doubt}")
+    hidden, moved = request.net.hidden, travel / np.sqrt(size)
+    cause = f"the weights must move by {moved:.3g} times their length, so the kernel will drift"
+    yield moved / 5, f"{cause} (use a larger scale or smaller targets)"
+    cause = f"hidden={hidden} is too few units to average the kernel"
+    yield (2 if request.test else 1) / np.sqrt(hidden), cause
+    cause = f"learning_rate is {step / 2:.0%} of the largest stable one (halve it)"
+    yield step / max(2 - step, 1e-9) / min(np.sqrt(hidden) / 4, 9) / 5, cause

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.integrate import BDF
 
 from systematicity._guards.arrays import FloatArray
+from systematicity._guards.doubts import Doubt
 from systematicity._guards.memory import require_floats
 from systematicity.linear.theory.dynamics import Clock, Field, integrate
 from systematicity.linear.theory.trajectories import Maps
@@ -103,10 +104,10 @@ class _Implicit(BDF):  # type: ignore[misc]
         self.solve_lu = lambda solve, residual: solve(residual)
 
 
-def doubts_about_round_off(request: Request, size: float) -> Iterator[str]:
+def doubts_about_round_off(request: Request, size: float) -> Iterator[Doubt]:
     """Round-off in a mode that is learned can give a waiting one a false start."""
-    if size < 1e-12 * _typical_strength(request):
-        yield f"size={size:g} is near the round-off of a map for this task"
+    cause = f"size={size:g} is near the round-off of a map for this task"
+    yield 1e-14 * _typical_strength(request) / size, cause
 
 
 def _typical_strength(request: Request) -> float:

@@ -14,7 +14,13 @@ from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Network, share_outputs
 from systematicity.problem.requests import Request, accept
 from systematicity.problem.results import Trajectory
-from systematicity.problem.starts import Aligned, Gaussian, Orthogonal, Start, require_two_layers
+from systematicity.problem.starts import (
+    Aligned,
+    Gaussian,
+    Orthogonal,
+    Start,
+    require_two_layers,
+)
 
 
 def predict(
@@ -26,6 +32,7 @@ def predict(
     epochs: int | Iterable[int],
     flow: bool = False,
     test: Dataset | None = None,
+    extrapolate: bool = False,
 ) -> Trajectory:
     """What :func:`train` will record, from theory: each mode follows :func:`mode_strength`.
 
@@ -34,8 +41,7 @@ def predict(
     - **Aligned**, at any depth: exact.
     - **Gaussian** or **Weights**, in one layer: exact, on any data.
     - **Orthogonal**, in two layers: exact, at any size.
-    - **Gaussian**, in two layers: within 2% for each run if no output is shared (see below), and
-      rough for the race in an input-partitioned network.
+    - **Gaussian**, in two layers: within about 2% for each run, or else it warns.
 
     The dense, output-partitioned and fully partitioned networks share no output. The
     input-partitioned network does, and needs a :class:`CompositionalDataset`. Every module needs
@@ -45,8 +51,9 @@ def predict(
     Two layers from a Gaussian start are predicted best from a small scale, with small steps and
     singular values that are well apart. The 2% is of the norm of the fully learned map, and holds
     for every block norm and mode strength. It rests on an estimate of the error, not on a proof.
-    A ``RuntimeWarning`` names the cause when that estimate is too large, and from any start when
-    the steps are too large to settle.
+    An estimate above 1% comes in a ``RuntimeWarning``, with its cause, and one above 20% is
+    refused. The race in an input-partitioned network is off by the order of 1/``hidden``. From any
+    start, steps that are too large to settle raise :class:`~systematicity.Diverged`.
 
     With ``flow``, an :class:`Orthogonal` start is free of all those conditions. Where the modes
     do not come apart, each module's map follows τ dW/dt = (WWᵀ + γ²I)^½ E + E (WᵀW + γ²I)^½,
@@ -62,6 +69,9 @@ def predict(
         As for :func:`train`.
     flow
         Take the limit of small steps, the gradient flow, in place of finite steps.
+    extrapolate
+        Watch the theory fail: apply its formulas with no warning, whatever the estimate of the
+        error, the misalignment or the size of the steps. Formulas that blow up still raise.
 
     Returns
     -------
@@ -77,19 +87,18 @@ def predict(
     >>> bool(abs(law.loss - run.loss).max() < 1e-10)
     True
     """
-    request = accept(net, data, init, learning_rate, test)
+    request = accept(net, data, init, learning_rate, test, extrapolate)
     clock = _clock(request, epochs, flag("flow", flow))
-    validity.warn_of(validity.doubts_about_units(request, clock))
+    validity.heed(request, validity.doubts_about_units(request, clock))
     if isinstance(init, Orthogonal):
         return _from_orthogonal(request, init.size, clock)
     validity.require_known_race(request)
     if isinstance(init, Aligned):  # every mode stays a mode, at any depth, and simply grows
-        spectra = validity.independent_modes(request)
+        validity.require_settling(request, validity.independent_modes(request), clock)
         paths = []
         for gains, targets in races(request):
             initial = np.where(gains * targets > 0, init.strength, 0.0)
             paths.append(grow(gains, targets, initial, clock))
-        validity.warn_of(validity.doubts_about_steps(request, spectra, clock))
         return measure(request, paths, clock)
     if net.depth == 1:
         return from_maps(request, shallow_maps(request, request.initial_weights(), clock), clock)
@@ -104,23 +113,23 @@ def predict(
 def _from_small_weights(request: Request, scale: float, clock: Clock) -> Trajectory:
     """Two layers of small weights line up with the modes before they have grown."""
     spectra = validity.independent_modes(request)
+    validity.require_settling(request, spectra, clock)
     weights = request.initial_weights()
     doubts = [
         validity.doubts_about_scale(request, spectra, scale),
-        validity.doubts_about_steps(request, spectra, clock),
+        validity.doubts_about_mixing(request, spectra, weights, clock),
     ]
-    if share_outputs(request.modules):  # the race is only promised to be rough
+    if share_outputs(request.modules):
         modules = closed_forms(request)
         kind = np.repeat(np.arange(3), modules[0].counts)  # each mode has a start of its own
         starts = [walsh_start(m, w, kind) for m, w in zip(modules, weights, strict=True)]
         (race,) = races(request, kind)
         law = by_kind(request, [grow(*race, np.stack(starts, axis=-1), clock)], clock, kind)
+        doubts.append(validity.doubts_about_the_race(request, law))
     else:
         maps = [coupled_maps(modes, w, clock) for modes, w in zip(spectra, weights, strict=True)]
         law = from_maps(request, maps, clock)
-        doubts.append(validity.doubts_about_unused_weights(request, spectra, scale))
-        doubts.append(validity.doubts_about_mixing(request, spectra, weights, clock))
-    validity.warn_of(*doubts)
+    validity.heed(request, *doubts)
     return law
 
 
@@ -133,8 +142,8 @@ def _from_orthogonal(request: Request, size: float, clock: Clock) -> Trajectory:
     limit = map_flow.ACCURACY if clock.flow else validity.MISALIGNMENT_LIMIT
     aligned = all(modes.misalignment <= limit for modes in spectra)
     if closed_forms(request) or (aligned and not shared):
+        validity.require_settling(request, spectra, clock, size)
         paths = [orthogonal.grow(*race, np.array(size), clock) for race in races(request)]
-        validity.warn_of(validity.doubts_about_steps(request, spectra, clock, size))
         return measure(request, paths, clock)
     if not clock.flow:
         cause = "modules share outputs" if shared else "data have a misalignment"
@@ -142,7 +151,7 @@ def _from_orthogonal(request: Request, size: float, clock: Clock) -> Trajectory:
             f"these {cause}, so the modes are not learned separately, and finite steps have no "
             "theory: use flow=True for the limit of small steps, or simulate with train"
         )
-    validity.warn_of(map_flow.doubts_about_round_off(request, size))
+    validity.heed(request, map_flow.doubts_about_round_off(request, size))
     return from_maps(request, map_flow.flowing_maps(request, size, clock), clock)
 
 
