@@ -1,8 +1,8 @@
 """Make the stored runs of the SCAN chapter: python benchmarks/scan_runs.py
 
-The models are those of the chapter's cells that are tagged ``stored-model``. Each run is saved as
-it ends, and the command goes on from where it stopped. If a model or the trainer has changed,
-which shows in a short run of each model, the study that uses it starts again.
+The models are those of the chapter's cells that are tagged ``stored-model``. The command makes the
+runs that the files lack, and after an interruption it goes on from where it stopped. If a model or
+the trainer has changed, which shows in a short run of each model, delete the file first.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from systematicity import scan
-from systematicity._runs.stored import Stored, describe_hardware, write_stored
+from systematicity._runs.stored import complete
 from systematicity.scan.stored import FILES
 
 CHAPTER = Path(__file__).parents[1] / "book" / "scan.md"
@@ -70,13 +70,12 @@ def short_run(model: Callable[[], nn.Module]) -> list[float]:
     return scan.experiment(model, sample, [0], steps=SHORT_STEPS).loss[0].round(6).tolist()
 
 
-def full_run(study: str, name: str, split: str, seed: int) -> dict[str, Any]:
+def full_run(study: str, model: str, split: str, seed: int) -> dict[str, Any]:
     """Train one seed, and keep its scores."""
-    model, steps = MODELS[name]
+    make, steps = MODELS[model]
     data = CODE["add_left"]() if split == "add_left" else scan.split(split)
-    results = scan.experiment(model, data, [seed], steps=steps, history=True)
-    run = {"model": name, "split": split, "seed": seed}
-    run |= {"train": results.train_accuracy[0].round(5), "test": results.test_accuracy[0].round(5)}
+    results = scan.experiment(make, data, [seed], steps=steps, history=True)
+    run = {"train": results.train_accuracy[0].round(5), "test": results.test_accuracy[0].round(5)}
     network = results.networks[0]
     if hasattr(network, "where"):
         run["from_jump"] = distances(network, where(network)[scan.TOKENS.index("jump")])
@@ -125,28 +124,21 @@ def transplants(network: nn.Module, untrained: nn.Module, split: str) -> dict[st
     return patients
 
 
-def complete(study: str) -> None:
-    """Make every run of a study that is not yet stored."""
-    plan = PLANS[study]
-    steps = {name: MODELS[name][1] for name, _, _ in plan}
-    short = {name: short_run(MODELS[name][0]) for name in steps}
-    settings = {"steps": steps, "short_runs": short}
-
-    runs = []
-    if FILES[study].exists() and (old := scan.stored_runs(study)).settings["steps"] == steps:
-        before = [old.settings["short_runs"][name] for name in short]
-        if np.allclose(before, list(short.values()), rtol=0, atol=SHORT_TOLERANCE):
-            runs = list(old.runs)
-    done = {(run["model"], run["split"], run["seed"]) for run in runs}
-    jobs = [(name, split, seed) for name, split, seeds in plan for seed in seeds]
-    for job in sorted(jobs, key=lambda job: job[2]):
-        if job not in done:
-            runs.append(full_run(study, *job))
-            write_stored(FILES[study], Stored(COMMAND, describe_hardware(), settings, runs))
-            print(*job, f"train {runs[-1]['train']:.1%}, test {runs[-1]['test']:.1%}", flush=True)
+def settings_of(study: str) -> dict[str, Any]:
+    """The steps and the short run of each model, which are the stored ones if they still hold."""
+    names = dict.fromkeys(name for name, _, _ in PLANS[study])
+    short = {name: short_run(MODELS[name][0]) for name in names}
+    if FILES[study].exists():
+        for name, before in scan.stored_runs(study).settings["short_runs"].items():
+            if name in short and np.allclose(before, short[name], rtol=0, atol=SHORT_TOLERANCE):
+                short[name] = before
+    return {"steps": {name: MODELS[name][1] for name in names}, "short_runs": short}
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    for study in PLANS:
-        complete(study)
+    for study, groups in PLANS.items():
+        plan = [{"model": m, "split": s, "seed": seed} for m, s, seeds in groups for seed in seeds]
+        plan.sort(key=lambda job: job["seed"])
+        score = partial(full_run, study)
+        complete(FILES[study], score, plan, command=COMMAND, settings=settings_of(study))

@@ -78,7 +78,7 @@ def test_light_extra_runs_a_chapter_without_torch_or_sphinx(source, tmp_path):
     install = ["install", "--no-compile", "--constraint", ROOT / "constraints.txt"]
     run(python, "-m", "pip", *install, f"{source}[notebooks]")
     assert not re.findall(r"(?im)^(?:torch|sphinx)\b", run(python, "-m", "pip", "freeze"))
-    run(python, "-m", "systematicity.book.notebooks", "--book", ROOT, cwd=tmp_path)
+    run(python, "-m", "bookpress.notebooks", "--book", ROOT, cwd=tmp_path)
     cells = nbformat.read(tmp_path / "notebooks" / "spectrum.ipynb", 4).cells
     script = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     (tmp_path / "chapter.py").write_text(script, "utf-8")

@@ -10,7 +10,7 @@ import pytest
 import systematicity
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = {file.parent.name for file in ROOT.glob("lib/systematicity/*/__init__.py")}
+FOLDERS = {file.parent.name for file in ROOT.glob("lib/systematicity/[a-z]*/__init__.py")}
 SCIENCE = ["", *(f".{name}" for name in sorted(FOLDERS - {"book", "problem"}))]
 PARTS = [*SCIENCE, ".book", ".book.check", ".book.pictures"]
 

@@ -57,19 +57,15 @@ def test_files_unpacked_into_folders_of_their_own_are_found(tmp_path, digits, re
     np.testing.assert_equal(vars(cmnist.load_digits(tmp_path)), vars(digits))
 
 
-@pytest.mark.parametrize("other", ["fashion", "FashionMNIST/raw", "KMNIST/raw"])
-def test_another_data_set_in_a_subfolder_is_not_taken_for_mnist(tmp_path, digits, other):
+@pytest.mark.parametrize("other", ["fmnist", "FashionMNIST/raw", "A"])
+def test_a_folder_with_several_data_sets_is_refused_by_their_names(tmp_path, digits, other):
     write(tmp_path / other, replace(digits, test_labels=9 - digits.test_labels))
-    with pytest.raises(FileNotFoundError, match="lacks train-images"):
-        cmnist.load_digits(tmp_path)
-    write(tmp_path / "zipped" / "mnist", digits)
-    np.testing.assert_equal(vars(cmnist.load_digits(tmp_path)), vars(digits))
-    assert cmnist.load_digits(tmp_path / other).test_labels[0] == 9  # unless it is asked for
-
-
-def test_torchvisions_place_wins_over_other_subfolders(tmp_path, digits):
-    write(tmp_path / "A", replace(digits, test_labels=9 - digits.test_labels))
     write(tmp_path / "MNIST" / "raw", digits)
+    with pytest.raises(ValueError, match=f"several sets of digits, in .*{other}"):
+        cmnist.load_digits(tmp_path)
+    np.testing.assert_equal(vars(cmnist.load_digits(tmp_path / "MNIST")), vars(digits))
+    assert cmnist.load_digits(tmp_path / other).test_labels[0] == 9
+    write(tmp_path, digits)  # the folder that was named comes before any below it
     np.testing.assert_equal(vars(cmnist.load_digits(tmp_path)), vars(digits))
 
 

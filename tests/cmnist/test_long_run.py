@@ -93,7 +93,8 @@ def test_an_archive_of_the_first_release_opens_whole():
     with np.load(RELEASED) as archive:
         entries = dict(archive)
     header = json.loads(str(entries.pop("header")))
-    np.testing.assert_equal(opened, entries)
+    unrecorded = dict.fromkeys(["train/active_fraction", "test/active_fraction"], np.nan)
+    np.testing.assert_equal(opened, entries | unrecorded)
     assert (run.architecture, run.seed, run.digits_hash) == ("split", 3, header["digits_hash"])
     assert json.loads(json.dumps(vars(run.preset))) == header["preset"]
 

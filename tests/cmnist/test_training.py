@@ -118,7 +118,7 @@ def test_a_sweep_gives_the_same_runs_on_an_executor(digits, tiny, pool):
 
 
 def test_divergence_is_an_error(digits, tiny):
-    with pytest.raises(Diverged, match=r"diverged.*learning_rate"):
+    with pytest.raises(Diverged, match="diverges at learning_rate"):
         cmnist.train("dense", replace(tiny, learning_rate=1e30, bias=True), digits=digits)
 
 

@@ -1,9 +1,13 @@
 import copy
-from concurrent.futures import ThreadPoolExecutor
+import pickle
+import resource
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
 import torch
+import xarray
 from torch import nn
 
 from systematicity import scan
@@ -65,12 +69,11 @@ def test_answers_in_batches_are_those_of_one_command_at_a_time():
         scan.answers(network, "jump")
 
 
-def test_seeds_may_not_share_one_network():
+def test_each_seed_trains_its_own_copy():
     network = Small()
     before = copy.deepcopy(network.state_dict())
-    with pytest.raises(ValueError, match="the same weights each time"):
-        scan.experiment(lambda: network, DATA, [0, 1], steps=1)
-    scan.experiment(lambda: copy.deepcopy(network), DATA, [0, 1], steps=1)
+    both, alone = (scan.experiment(lambda: network, DATA, s, steps=3) for s in ([0, 1], [1]))
+    assert np.array_equal(both.loss[1], alone.loss[0])
     torch.testing.assert_close(network.state_dict(), before)
 
 
@@ -159,11 +162,12 @@ def test_a_bad_request_is_refused_by_name(model, options, message):
         scan.experiment(model, **{"split": DATA} | options)
 
 
-def test_divergence_is_reported():
+@pytest.mark.parametrize("rate", [1e4, 1e38])
+def test_divergence_is_reported(rate):
     with pytest.warns(RuntimeWarning, match=r"seeds \[0\] diverged"):
-        results = scan.experiment(Small, DATA, [0], steps=20, learning_rate=1e38)
+        results = scan.experiment(Small, DATA, [0], steps=20, learning_rate=rate)
     assert np.isnan(results.loss[0, -1])
-    assert results.test_accuracy[0] == 0
+    assert np.isnan([results.train_accuracy, results.test_accuracy]).all()
 
 
 def test_divergence_in_the_last_step_is_reported():
@@ -173,3 +177,24 @@ def test_divergence_in_the_last_step_is_reported():
 
     with pytest.warns(RuntimeWarning, match=r"seeds \[0\] diverged"):
         scan.experiment(Poisoned, DATA, [0], steps=1)
+
+
+def test_a_history_crosses_processes_without_a_file_for_each_tensor():
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))  # it holds 350 tensors
+    try:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            results = scan.experiment(Small, DATA, [0, 1], steps=20, history=True, executor=pool)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert type(results.history[1][20]) is Small
+
+
+def test_results_make_a_table_and_stored_runs_a_pickle(tmp_path):
+    results = scan.experiment(Small, DATA, [3, 5], steps=2, learning_rate=0.5)
+    results.to_xarray().to_netcdf(tmp_path / "scan.nc")
+    table = xarray.load_dataset(tmp_path / "scan.nc")
+    assert table.loss.sel(seed=5, step=1) == results.loss[1, 1]
+    assert (table.model, table.learning_rate) == ("Small", 0.5)
+    stored = scan.stored_runs()
+    np.testing.assert_equal(pickle.loads(pickle.dumps(stored)).runs, stored.runs)

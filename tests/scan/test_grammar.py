@@ -111,3 +111,9 @@ def test_only_training_needs_torch():
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.startswith("3920 python")
     assert "scan.experiment needs torch" in result.stderr
+
+
+def test_a_plain_file_that_is_named_as_zipped_is_refused_by_its_name(tmp_path):
+    (tmp_path / "tasks.txt.gz").write_text("IN: jump OUT: I_JUMP")
+    with pytest.raises(ValueError, match=r"tasks\.txt\.gz.*Not a gzipped file"):
+        scan.read(tmp_path / "tasks.txt.gz")

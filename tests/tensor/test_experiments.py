@@ -87,8 +87,7 @@ class Recurrent(nn.Module):
 
 
 def test_a_model_that_cannot_be_batched_still_trains_repeatably():
-    with pytest.warns(UserWarning, match="one trial at a time"):
-        first = tensor.overlap_experiment(Recurrent, trials=2, protocol=BRIEF)
+    first = tensor.overlap_experiment(Recurrent, trials=2, protocol=BRIEF)
     second = tensor.overlap_experiment(Recurrent, trials=2, protocol=BRIEF, batch_size=1)
     assert_same(first, second, trials=2)
     assert not torch.equal(first.network(0).read.weight, first.network(0, 0).read.weight)
@@ -118,11 +117,12 @@ def test_tied_frozen_and_unused_weights_and_buffers_are_respected():
     torch.testing.assert_close(network.state_dict(), result.network(1).state_dict())
 
 
-def test_diverged_trials_are_counted_as_failures():
+def test_a_diverged_trial_has_no_score():
     protocol = tensor.Protocol(learning_rate=1e200, max_epochs=1)
     with pytest.warns(RuntimeWarning, match="1 of 1 trials diverged"):
         result = tensor.overlap_experiment(Recurrent, trials=1, protocol=protocol)
-    assert (result.converged[0], result.max_accuracy[0], result.epochs[0]) == (False, 0, 1)
+    assert (result.converged[0], result.diverged[0], result.epochs[0]) == (False, True, 1)
+    assert np.isnan(result.max_accuracy[0])
 
 
 @pytest.mark.parametrize("model", ["tensor", "elman", "feedforward"])

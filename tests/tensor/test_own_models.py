@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch import nn
 
 from systematicity import tensor
+from systematicity.tensor.stack import stackable
 
 BRIEF = tensor.Protocol(max_epochs=2, minibatch=5)
 SMALL = partial(tensor.Feedforward, hidden=6)
@@ -28,6 +30,8 @@ class Forgetful(nn.Module):
 
 class Centred(nn.Module):
     """Takes a running mean from its outputs. The mean is a buffer, assigned or changed in place."""
+
+    stackable = True
 
     def __init__(self, in_place=False):
         super().__init__()
@@ -101,31 +105,78 @@ def test_a_buffer_that_forward_assigns_is_kept(batch_size):
     assert_same(assigned, run(partial(Centred, in_place=True)))
 
 
-@pytest.mark.parametrize("wrap", [float, torch.clone, lambda gain: lambda: gain])
-def test_each_trial_has_its_own_random_attribute(wrap):
-    run = partial(tensor.overlap_experiment, partial(Scaled, wrap), trials=3, protocol=BRIEF)
-    with pytest.warns(UserWarning, match="a plain attribute differs"):
-        together = run()
-    assert_same(together, run(batch_size=1))
+def hooked(part, register):
+    """The library's own class, changed after it was made."""
+    network, mask = SMALL(), torch.rand(6, dtype=torch.float64)
+    register(network.get_submodule(part), mask)
+    return network
+
+
+class Noisy(tensor.Feedforward):
+    def forward(self, words, question):
+        return super().forward(words, question) + np.random.normal(0, 0.1)  # noqa: NPY002
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("wrap", [torch.ones_like, lambda _: lambda: 0.5])
-def test_equal_attributes_do_not_stop_trials_from_training_together(wrap):
-    run = partial(tensor.overlap_experiment, partial(Scaled, wrap), trials=2, protocol=BRIEF)
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(partial(Scaled, wrap) for wrap in (float, torch.clone, lambda gain: lambda: gain)),
+        partial(hooked, "from_words", lambda x, m: x.register_forward_hook(lambda *a: a[2] * m)),
+        partial(hooked, "from_words", lambda x, m: x.bias.register_hook(lambda slope: slope * m)),
+        partial(hooked, "to_output", lambda x, m: x.bias.requires_grad_(bool(m[0] < 0.5))),
+        Forgetful,
+        Noisy,
+    ],
+)
+def test_a_model_that_a_stack_would_get_wrong_trains_alone(model):
+    run = partial(tensor.overlap_experiment, model, trials=4, protocol=BRIEF)
     assert_same(run(), run(batch_size=1))
+
+
+@pytest.mark.parametrize(
+    ("model", "stacked"),
+    [(lambda: SMALL(), True), (Centred, True), (Noisy, False), (Scaled, False)],
+)
+def test_only_a_class_that_says_so_is_stacked(model, stacked):
+    assert stackable([model(), model()]) == stacked
+
+
+@pytest.mark.parametrize("executor", [None, ThreadPoolExecutor(1)])
+def test_a_hook_on_a_weight_is_obeyed(executor):
+    model = partial(
+        hooked, "to_output", lambda part, _: part.weight.register_hook(torch.zeros_like)
+    )
+    trials = tensor.overlap_experiment(model, trials=2, protocol=BRIEF, executor=executor)
+    first, last = (trials.network(1, epoch).to_output for epoch in (0, None))
+    assert torch.equal(first.weight, last.weight)
+    assert not torch.equal(first.bias, last.bias)
 
 
 def test_one_network_for_every_trial_is_copied_and_left_alone():
     network = SMALL().float()
     before = copy.deepcopy(network)
     run = partial(tensor.overlap_experiment, trials=2, protocol=BRIEF)
-    with pytest.warns(UserWarning, match="the same weights each time"):
-        shared = run(lambda: network)
+    shared = run(lambda: network)
     first, second = shared.network(0), shared.network(1)
     assert not torch.equal(first.to_output.weight, second.to_output.weight)
     assert_same(shared, run(lambda: copy.deepcopy(before)))
     torch.testing.assert_close(network.state_dict(), before.state_dict(), rtol=0, atol=0)
+    nn.init.zeros_(network.to_output.weight)  # nor does the result depend on it any longer
+    assert torch.equal(shared.network(1, epoch=0).to_output.weight, before.to_output.weight)
+
+
+def test_trials_that_would_all_be_one_are_refused():
+    network, tasks = SMALL(), [tensor.sentence_task(0)] * 3
+    with pytest.raises(ValueError, match="all 3 seeds would be one run"):
+        tensor.experiment(lambda: network, tasks, protocol=tensor.Protocol(minibatch=20))
+
+
+def test_a_model_of_the_wrong_size_is_sized_or_refused():
+    run = partial(tensor.overlap_experiment, trials=2, nouns=12, protocol=BRIEF)
+    assert_same(run(tensor.Elman), run("elman"))
+    with pytest.raises(ValueError, match="give it 15 inputs and outputs and 3 positions"):
+        run(SMALL)
 
 
 def test_trials_are_read_only_and_make_a_table_that_can_be_saved(tmp_path):
@@ -140,7 +191,12 @@ def test_trials_are_read_only_and_make_a_table_that_can_be_saved(tmp_path):
 
 
 def test_a_warning_points_at_the_callers_own_line():
-    network, brief = tensor.Elman(), tensor.Protocol(max_epochs=1)
-    with pytest.warns(UserWarning, match="same weights each time") as caught:
-        tensor.overlap_experiment(lambda: network, trials=2, protocol=brief)
+    with pytest.warns(RuntimeWarning, match="2 of 2 trials diverged") as caught:
+        trials = tensor.overlap_experiment(Unbounded, trials=2, protocol=tensor.Protocol(10))
     assert caught[0].filename == __file__
+    assert np.isnan([trials.max_accuracy, trials.half_accuracy, trials.seen_accuracy]).all()
+
+
+class Unbounded(tensor.Feedforward):
+    def forward(self, words, question):
+        return self.to_output(self.from_words(words.flatten(1))).unflatten(1, (4, 8))

@@ -185,7 +185,7 @@ def test_a_batch_of_transformers_equals_torchs_own_optimizers_and_losses(optimiz
 @pytest.mark.parametrize("max_epochs", [2, 100])  # before the overflow, and after
 def test_divergence_is_reported_with_the_way_out(max_epochs):
     protocol = tensor.Protocol(max_epochs=max_epochs)
-    with pytest.warns(RuntimeWarning, match=r'2 of 2 trials diverged .* optimizer="adam"'):
+    with pytest.warns(RuntimeWarning, match=r'2 of 2 trials diverged, .* optimizer="adam"'):
         result = tensor.overlap_experiment(Transformer, trials=2, protocol=protocol)
     assert result.diverged.all()
     assert not result.converged.any()

@@ -1,4 +1,3 @@
-import copy
 import pickle
 from functools import partial
 
@@ -118,17 +117,6 @@ def test_slow_divergence_gets_a_warning():
     assert caught[0].filename == __file__
 
 
-def test_seeds_may_share_what_is_frozen_and_nothing_else():
-    layer = PLAIN()
-    before = copy.deepcopy(layer.state_dict())
-    for model in (lambda: layer, lambda: nn.Sequential(layer, nn.Linear(OUTPUTS, OUTPUTS))):
-        with pytest.raises(ValueError, match="same weights each time"):
-            train(model, seeds=[0, 1])
-    layer.requires_grad_(False)
-    train(model, seeds=[0, 1])
-    torch.testing.assert_close(layer.state_dict(), before)
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -144,6 +132,8 @@ def test_seeds_may_share_what_is_frozen_and_nothing_else():
         ({"loss": "cross_entropy"}, "needs one-hot targets"),
         ({"loss": nn.MSELoss}, r"give MSELoss\(\)"),
         ({"loss": nn.MSELoss(reduction="none")}, "loss must return one number"),
+        ({"loss": nn.CrossEntropyLoss()}, "needs one-hot targets"),
+        ({"scheduler": 0.5}, "scheduler must be a function"),
         ({"minibatch": 0}, "minibatch=0"),
         ({"seeds": 3}, r"such as range\(3\)"),
         ({"epochs": [3, 1]}, "increasing order"),

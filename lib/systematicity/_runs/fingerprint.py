@@ -1,96 +1,99 @@
-"""A hash of a job or a setting, which is the same in every process until someone edits it."""
+"""A hash of what a parcel holds, which is the same in every process until someone edits it.
 
-import copy
+The parcel's own bytes will not do: they depend on where the code was typed, on the order of sets,
+and on addresses in memory. So this follows the packer through the same objects, without those.
+"""
+
 import dis
+import hashlib
 import sys
-from collections.abc import Iterator
-from functools import cached_property, partial, reduce
-from types import CodeType, FunctionType
+from collections.abc import Iterable
+from functools import cache, cached_property
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
-from joblib.hashing import NumpyHasher
+from systematicity._runs.packages import edition
+from systematicity._runs.parcels import Packer, tensor_hooks
 
 # What a piece of code does, without where it was typed: a notebook renames its cells on restart.
 _CODE = ("code", "consts", "names", "varnames", "freevars", "exceptiontable", "flags")
 _ARITY = ("argcount", "posonlyargcount", "kwonlyargcount")
-# What Python keeps in a class for itself. The last three hold Python 3.14's lazy annotations.
+# What Python and cloudpickle note for themselves. The last two are Python 3.14's lazy annotations.
 _BOOKKEEPING = (
-    *("__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"),
-    *("__annotate_func__", "__annotations_cache__", "__classdictcell__"),
+    *("__doc__", "__file__", "__firstlineno__", "__slotnames__", "_cloudpickle_submodules"),
+    *("__annotations_cache__", "__classdictcell__"),
 )
-_MADE_AT_RUN_TIME = 1 << 9  # CPython's Py_TPFLAGS_HEAPTYPE
 
 
-def fingerprint(value: object, job: object) -> str:
-    """Hash ``value``. Code counts by its contents if it is in ``__main__`` or beside ``job``."""
-    while isinstance(job, partial):
-        job = job.func
-    own_modules = {"__main__", getattr(job, "__module__", "__main__")} - {"builtins"}
-    return str(_Hasher(own_modules).hash(value))
+class Fingerprints:
+    """Hashes of values. An object that several of them hold is read once."""
 
+    def __init__(self) -> None:
+        self.packer, self.edition = Packer(), cache(edition)
+        self.seen: dict[int, tuple[bytes, object]] = {}  # holding each object reserves its id
 
-class _Hasher(NumpyHasher):  # type: ignore[misc]
-    """joblib's hash, which is a pickle that is never loaded, taught to look inside code."""
+    def of(self, value: Any, depth: int = 0) -> bytes:
+        """The hash of one value."""
+        if type(value) in (str, int, float, complex, bool, type(None)):
+            return hashlib.sha256(ascii(value).encode()).digest()
+        if id(value) not in self.seen:
+            self.seen[id(value)] = b"%d" % depth, value  # a recursion may lead back here
+            total = hashlib.sha256(type(value).__name__.encode())
+            if type(value) in (bytes, bytearray):
+                total.update(value)
+            else:
+                for part in self._parts(value):
+                    total.update(self.of(part, depth + 1))
+            self.seen[id(value)] = total.digest(), value
+        return self.seen[id(value)][0]
 
-    dispatch_table = cloudpickle.Pickler.dispatch_table  # modules, closures, properties and so on
-
-    def __init__(self, own_modules: set[str]) -> None:
-        super().__init__("sha1")
-        self.own_modules = own_modules
-
-    def reducer_override(self, value: Any) -> Any:
-        if type(value).__module__.startswith("systematicity.") and (names := _cached(value)):
-            value = copy.copy(value)  # a dataset is the same before and after its first use
-            for name in names:
-                del vars(value)[name]
-            return value.__reduce_ex__(self.proto)
-        contents = self._contents(value)
-        # Given as a pickle's state, the contents may lead back to the value, as in a recursion.
-        return NotImplemented if contents is None else (str, (type(value).__name__,), contents)
-
-    def _contents(self, value: Any) -> list[Any] | None:
-        """What to hash in place of a value whose pickle would say too little, or too much."""
+    def _parts(self, value: Any) -> Iterable[Any]:
+        if type(value) in (list, tuple):
+            return list(value)
+        if type(value) is dict:  # in order, since a job may depend on that
+            return value.items()
+        if type(value) in (set, frozenset):
+            return sorted(map(self.of, value))
         if isinstance(value, CodeType):
-            return [getattr(value, f"co_{part}") for part in (*_CODE, *_ARITY)]
-        if isinstance(value, FunctionType) and self._is_own(value):
-            names = dict.fromkeys(_globals_named(value.__code__))
-            named = {name: value.__globals__[name] for name in names if name in value.__globals__}
-            defaults = value.__defaults__, value.__kwdefaults__
-            return [value.__name__, value.__code__, defaults, value.__closure__, named, vars(value)]
-        if isinstance(value, type) and self._is_own(value):
-            if not value.__flags__ & _MADE_AT_RUN_TIME:  # built in, though it has no public name
-                return [value.__name__]
-            members = {name: v for name, v in vars(value).items() if name not in _BOOKKEEPING}
-            return [value.__name__, value.__bases__, members]
-        if isinstance(value, cached_property):
-            return [value.func]
-        if type(value).__name__ == "_lru_cache_wrapper" and self._is_own(value):
-            return [value.__wrapped__]
-        if type(value) is dict:  # joblib would sort it, but a job may depend on its order
-            return list(value.items())
-        if type(value) is frozenset:
-            return [set(value)]
+            imports = [i.argval for i in dis.get_instructions(value) if i.opname == "IMPORT_NAME"]
+            parts = [getattr(value, f"co_{part}") for part in (*_CODE, *_ARITY)]
+            return [*parts, *map(self.edition, imports)]
         if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
             numbers = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
-            return [str(value.dtype), tuple(value.shape), value.requires_grad, numbers.numpy()]
-        return None
+            kind = str(value.dtype), tuple(value.shape), value.requires_grad
+            return [kind, numbers.numpy(), tensor_hooks(value)]
+        return self._as_packed(value)
 
-    def _is_own(self, code: Any) -> bool:
-        """Whether a function or class is the user's own, or else cannot be found by its name."""
-        path, module = code.__qualname__.split("."), sys.modules.get(code.__module__)
-        found = reduce(lambda owner, name: getattr(owner, name, None), path, module)
-        return code.__module__ in self.own_modules or found is not code
+    def _as_packed(self, value: Any) -> Iterable[Any]:
+        reduction: Any = self.packer.reducer_override(value)
+        if reduction is NotImplemented:
+            if isinstance(value, FunctionType | type | ModuleType):
+                return self._by_name(value)
+            reduce = self.packer.dispatch_table.get(type(value))
+            reduction = reduce(value) if reduce else value.__reduce_ex__(4)
+        if isinstance(reduction, str):
+            return [reduction, *self._by_name(value)]
+        make, arguments, state, items, pairs = list(reduction)[:5] + [None] * (5 - len(reduction))
+        if isinstance(value, FunctionType | type) and state:
+            arguments = arguments[0] if isinstance(value, FunctionType) else arguments
+            state = [_without(part, _BOOKKEEPING) for part in state]
+        elif isinstance(value, ModuleType):
+            arguments, state = (), _without(state, _BOOKKEEPING)
+        elif type(value).__module__.startswith("systematicity.") and isinstance(state, dict):
+            # A dataset is the same before and after its first use.
+            cached = [k for k in state if isinstance(getattr(type(value), k, 0), cached_property)]
+            state = _without(state, cached)
+        return [make, arguments, state, list(items or ()), list(pairs or ())]
+
+    def _by_name(self, value: Any) -> list[Any]:
+        module = value.__name__ if isinstance(value, ModuleType) else _module_of(value)
+        version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", "")
+        return [module, getattr(value, "__qualname__", ""), str(version), self.edition(module)]
 
 
-def _globals_named(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield instruction.argval
-        elif isinstance(instruction.argval, CodeType):  # a lambda or a comprehension, say
-            yield from _globals_named(instruction.argval)
+def _module_of(value: Any) -> str:
+    return str(getattr(value, "__module__", None) or type(value).__module__)
 
 
-def _cached(value: object) -> list[str]:
-    names = getattr(value, "__dict__", ())
-    return [name for name in names if isinstance(getattr(type(value), name, None), cached_property)]
+def _without(names: dict[str, Any], dropped: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name, value in names.items() if name not in dropped}

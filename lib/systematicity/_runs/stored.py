@@ -7,18 +7,22 @@ It holds scores only, with the command, the settings and the hardware that made 
 import json
 import os
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from systematicity._guards.arrays import frozen
+from systematicity._guards.files import naming
+from systematicity._runs.sweep import sweep
 
 FIGURES = 5  # significant figures kept of a score: far finer than the spread between seeds
+CACHE = "finished-jobs"  # the folder in which the jobs of a plan are kept until all have ended
+
+Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +31,17 @@ class Stored:
 
     command: str  #: The shell command that trains the runs and writes their file.
     hardware: str  #: The machine and the versions that ran it.
-    settings: Mapping[str, Any]  #: What all the runs have in common.
+    settings: Row  #: What all the runs have in common.
     #: For each run, what sets it apart (its seed, say) and its scores. Lists are read as arrays.
-    runs: Sequence[Mapping[str, Any]] = field(repr=False)
+    runs: Sequence[Row] = field(repr=False)
 
 
 def read_stored(path: Path) -> Stored:
     """Open a file that :func:`write_stored` wrote. Each list in a run becomes a read-only array."""
-    contents = json.loads(path.read_text(encoding="utf-8"))
-    runs = tuple(
-        MappingProxyType({name: _array(value) for name, value in run.items()})
-        for run in contents.pop("runs")
-    )
-    return Stored(**contents, runs=runs)
+    with naming(path):
+        contents = json.loads(path.read_text(encoding="utf-8"))
+        runs = [{name: _array(value) for name, value in run.items()} for run in contents["runs"]]
+        return Stored(**contents | {"runs": tuple(runs)})
 
 
 def write_stored(path: Path, stored: Stored) -> None:
@@ -49,6 +51,24 @@ def write_stored(path: Path, stored: Stored) -> None:
     runs = [json.dumps(dict(run), default=_rounded, separators=(",", ":")) for run in stored.runs]
     text = "\n".join(["{", *lines, '"runs": [', ",\n".join(runs), "]}", ""])
     path.write_text(text, encoding="utf-8")
+
+
+def complete(
+    path: Path, score: Callable[..., Row], plan: Sequence[Row], *, command: str, settings: Row
+) -> None:
+    """Make the file hold ``job | score(**job)`` for each job of the plan, and nothing else.
+
+    Runs that it holds already stay, and after an interruption the same call does only the rest.
+    """
+    old = read_stored(path) if path.exists() else Stored(command, "", settings, [])
+    if json.dumps(old.settings) != json.dumps(settings):
+        raise ValueError(f"{path} was made with other settings: delete it to start again")
+    kept = [next((run for run in old.runs if job.items() <= run.items()), None) for job in plan]
+    missing = [job for job, run in zip(plan, kept, strict=True) if run is None]
+    new = iter(sweep(lambda job: {**job, **score(**job)}, missing, cache=CACHE))
+    machines = [old.hardware] * any(kept) + [describe_hardware()] * bool(missing)
+    hardware = "; ".join(dict.fromkeys("; ".join(machines).split("; ")))
+    write_stored(path, Stored(command, hardware, settings, [run or next(new) for run in kept]))
 
 
 def describe_hardware(device: str = "cpu") -> str:

@@ -1,8 +1,10 @@
 """What ``torchnet``, ``tensor`` and ``scan`` ask of a user's torch model."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,39 +12,67 @@ from torch.nn.parameter import is_lazy
 
 from systematicity._guards.arguments import instance, integer
 from systematicity._guards.memory import require_memory
-from systematicity._torch.seeds import seeded
+from systematicity._runs import generators
+from systematicity._torch.copies import own_copy
 
 Model = Callable[[], nn.Module]
+
+_TURN = threading.RLock()  # threads share the global generators
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Layers draw from the global generators: seed them, and put them back afterwards."""
+    with _TURN, generators.borrowed():
+        generators.seed(seed % generators.SEEDS)
+        yield
 
 
 @dataclass(frozen=True)
 class Learner:
-    """A new network, its seed, and the state in which making it left torch's generator."""
+    """A run's own network, its seed, and the states in which making it left the generators."""
 
     network: nn.Module
     seed: int
-    random: Tensor
+    random: Mapping[str, Any] = field(repr=False)
 
     @contextmanager
     def training(self) -> Iterator[None]:
         """Turn gradients on, and go on with the seed's random numbers, which dropout needs."""
         with seeded(self.seed), torch.enable_grad():
-            torch.set_rng_state(self.random)
+            generators.restore(self.random)
             yield
 
 
 def build(model: Model, seed: int) -> Learner:
-    """Call ``model`` once, with torch's random numbers drawn from ``seed``."""
+    """Call ``model`` once under ``seed``, and copy what it returns, which may be the caller's."""
     if isinstance(model, nn.Module) or not callable(model):
         raise TypeError(
-            "the model must be given as a class or function that makes a new network each time, "
-            f"not an instance of {type(model).__name__}"
+            "the model must be given as a class or function that returns a network, "
+            f"not an instance of {type(model).__name__}: use lambda: network"
         )
-    with seeded(integer("each seed", seed, 0, 2**32 - 1)):
-        network = instance("model()", model(), nn.Module)
+    with seeded(integer("each seed", seed, 0, generators.SEEDS - 1)):
+        network = own_copy(instance("model()", model(), nn.Module))
         if not any(weight.requires_grad for weight in network.parameters()):
             raise ValueError(f"{type(network).__name__} has no trainable parameters")
-        return Learner(network, seed, torch.get_rng_state())
+        return Learner(_ready_to_train(network), seed, generators.states())
+
+
+def _ready_to_train(network: nn.Module) -> nn.Module:
+    """Put a network in training mode, but for the parts that were set apart in evaluation mode.
+
+    If the whole of it is in evaluation mode, as any trained one is, those are its frozen parts.
+    """
+    resting = [part for part in network.modules() if not part.training]
+    if not network.training:
+        frozen = (
+            part for part in resting if {w.requires_grad for w in part.parameters()} == {False}
+        )
+        resting = [inner for part in frozen for inner in part.modules()]
+    network.train()
+    for part in resting:
+        part.training = False
+    return network
 
 
 def build_each(
@@ -52,20 +82,24 @@ def build_each(
     first = build(model, seeds[0])
     weights = sum(value.nbytes for value in state_of(first.network).values() if not is_lazy(value))
     require_memory(len(seeds) * copies * weights + other_bytes, "This training", way_out)
-    learners = [first, *(build(model, seed) for seed in seeds[1:])]
-    if share_weights([learner.network for learner in learners]):
-        raise ValueError(
-            "the model returns the same weights each time, so every seed would go on training one "
-            "network: make its layers inside the call, or use lambda: copy.deepcopy(network)"
-        )
-    return learners
+    return [first, *(build(model, seed) for seed in seeds[1:])]
 
 
-def share_weights(networks: Sequence[nn.Module]) -> bool:
-    """Whether training one of these networks would change another."""
-    trained = [[w for w in network.parameters() if w.requires_grad] for network in networks]
-    places = [{id(w) if is_lazy(w) else w.data_ptr() or id(w) for w in own} for own in trained]
-    return len(set().union(*places)) < sum(map(len, places))
+def require_variety(learners: Sequence[Learner], rehearse: Callable[[Learner], Any]) -> None:
+    """Refuse full-batch runs that start alike, if a rehearsal of two shows no chance in them."""
+    first, *others = (state_of(learner.network) for learner in learners)
+    if not others or any(map(is_lazy, first.values())):
+        return
+    if all(
+        len(s) == len(first) and all(map(torch.equal, s.values(), first.values())) for s in others
+    ):
+        one, other = (rehearse(replace(x, network=own_copy(x.network))) for x in learners[:2])
+        if (one == other).all():
+            raise ValueError(
+                f"all {len(learners)} seeds would be one run, since they start from the same "
+                "weights and nothing in training is random: make the layers inside the model's "
+                "call, with no seed of its own, or use minibatches, or ask for one run"
+            )
 
 
 def state_of(network: nn.Module) -> dict[str, Tensor]:

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from systematicity.cmnist.files import Arrays, PathLike, as_path, naming, read_npz, write_npz
+from systematicity._guards.files import PathLike, as_path, naming
+from systematicity.cmnist.files import Arrays, read_npz, write_npz
 from systematicity.cmnist.networks import Network
 from systematicity.cmnist.presets import Preset
 from systematicity.cmnist.scores import Score

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from systematicity._guards.arguments import choice
+from systematicity._guards.files import PathLike, as_path, naming
 from systematicity._runs.stored import Stored, read_stored, write_stored
-from systematicity.cmnist.files import PathLike, as_path, naming
 from systematicity.cmnist.presets import Preset
 from systematicity.cmnist.runs import Run
 from systematicity.cmnist.scores import Score

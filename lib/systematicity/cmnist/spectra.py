@@ -93,7 +93,7 @@ class Convolution:
         drive = self.over_output.maps(products)
         # NumPy compares with an array of zeros five times as fast as with one zero.
         self.activity = np.maximum(drive, np.zeros_like(drive[0]), out=drive)
-        return self.activity
+        return drive
 
     def descend(self, slope: Array, rule: Rule, *, first: bool) -> Array:
         """Take a step, given the loss's slope at the activity. Return its slope at the inputs."""
@@ -136,7 +136,8 @@ class Stack:
     def descend(self, images: Array, targets: Array, rule: Rule) -> None:
         """Take one step down the squared error, summed over outputs and averaged over images."""
         activity, outputs = self.respond(images)
-        error, slope = 2 * (outputs - targets) / len(images), np.zeros_like(self.features)
+        error: Array = (outputs - targets) * np.float32(2 / len(images))
+        slope: Array = np.zeros_like(self.features)
         for rows in self.blocks:  # the readout's whole gradient would not fit in the cache
             block = self.weight[rows]
             slope[rows] = block @ error.T

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from systematicity._guards.arguments import integer
-from systematicity._guards.divergence import Diverged
+from systematicity._guards.divergence import require_descent
+from systematicity._guards.files import PathLike, as_path
 from systematicity._guards.memory import require_memory
 from systematicity._runs.progress import progress
 from systematicity.cmnist.descent import Descent, available_device, repeatable
 from systematicity.cmnist.digits import Digits, fingerprint, load_digits
-from systematicity.cmnist.files import PathLike, as_path, exclusive
+from systematicity.cmnist.files import exclusive
 from systematicity.cmnist.networks import Network
 from systematicity.cmnist.presets import Preset, resolve
 from systematicity.cmnist.runs import Run, continuation, save_run
@@ -98,7 +99,9 @@ def train(
                 if epoch > 0:  # row 0 of the history scores the untrained network
                     descent.train_epoch(_order(run, epoch))
                 run = _with_epoch_scored(run, descent, task)
-                _require_finite(run, epoch)
+                require_descent(
+                    run.train.error[-1].sum(), run.train.error[0].sum(), preset.learning_rate
+                )
                 if path is not None:
                     save_run(run, path)
     return run
@@ -122,11 +125,3 @@ def _with_epoch_scored(run: Run, descent: Descent, task: Task) -> Run:
         weights=weights,
         velocities=velocities,
     )
-
-
-def _require_finite(run: Run, epoch: int) -> None:
-    if not np.isfinite(run.train.error[-1]).all():
-        raise Diverged(
-            f"Training diverged in epoch {epoch}: lower "
-            f"learning_rate={run.preset.learning_rate} or label_scale={run.preset.label_scale}"
-        )

@@ -3,14 +3,14 @@
 import gzip
 import random
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from pathlib import Path
 
 from systematicity._guards.arguments import choice, instance
+from systematicity._guards.files import PathLike, as_path, naming
+from systematicity._guards.warnings import warn
 
 #: The tokens of commands. A model sees each as its index here.
 TOKENS = (
@@ -53,10 +53,10 @@ class Split:
         object.__setattr__(self, "test", checked_pairs("test", self.test))
         trained = {tuple(command.split()) for command, _ in self.train}
         if leaked := [command for command, _ in self.test if tuple(command.split()) in trained]:
-            warnings.warn(
+            warn(
                 f"{len(leaked):,} of the {len(self.test):,} test commands, such as {leaked[0]!r}, "
                 "are in train too, so they do not test generalization: take them out of one side",
-                stacklevel=3,
+                UserWarning,
             )
 
     def __repr__(self) -> str:
@@ -148,7 +148,7 @@ def split(name: str) -> Split:
     return Split(without + alone * (len(without) // 9), held_out)
 
 
-def read(path: str | Path) -> tuple[Pair, ...]:
+def read(path: PathLike) -> tuple[Pair, ...]:
     """The pairs in one of SCAN's published files, or in a file of your own like them.
 
     Parameters
@@ -173,8 +173,9 @@ def read(path: str | Path) -> tuple[Pair, ...]:
     ...     scan.read(file)
     (('jump twice', 'I_JUMP I_JUMP'),)
     """
-    contents, pairs = Path(path).read_bytes(), list[Pair]()
-    contents = gzip.decompress(contents) if Path(path).suffix == ".gz" else contents
+    path, pairs = as_path("path", path), list[Pair]()
+    with naming(path):
+        contents = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     for number, line in enumerate(contents.decode("utf-8-sig", "replace").splitlines(), 1):
         if match := re.fullmatch("IN: (.*) OUT: (.*)", " ".join(line.split())):
             pairs += checked_pairs(f"line {number} of {path}", [(match[1], match[2])])

@@ -5,8 +5,8 @@ from pathlib import Path
 from systematicity._guards.arguments import choice
 from systematicity._runs.stored import Stored, read_stored
 
-FILE = Path(__file__).with_name("stored.json")
-FILES = {"splits": FILE, "ablations": FILE.with_name("ablations.json")}
+HERE = Path(__file__).parent
+FILES = {"splits": HERE / "stored.json", "ablations": HERE / "ablations.json"}
 
 
 def stored_runs(study: str = "splits") -> Stored:

@@ -1,11 +1,11 @@
 """Training any sequence-to-sequence model on a split, once for each seed."""
 
 import copy
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -14,12 +14,18 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from systematicity._guards.arguments import choice, flag, integer, integers, number
+from systematicity._guards.divergence import BLOW_UP
+from systematicity._guards.warnings import warn
 from systematicity._runs.progress import progress
+from systematicity._runs.results import Labelled, table
 from systematicity._runs.sweep import sweep
 from systematicity._torch.models import Learner, build_each
 from systematicity.scan import grammar
-from systematicity.scan.grammar import SPLITS, Split
+from systematicity.scan.grammar import ACTIONS, SPLITS, Split
 from systematicity.scan.scoring import encode, require_causal, run, score, steps_of, teach
+
+if TYPE_CHECKING:
+    import xarray
 
 WARM_UP, COOL_DOWN = 0.05, 0.5  # the shares of training over which the rate rises, and falls
 POOL = 4  # minibatches that are drawn together and sorted by length
@@ -33,7 +39,8 @@ class Results:
 
     #: The seeds.
     seeds: tuple[int, ...]
-    #: Fraction of the distinct training commands that are carried out exactly.
+    #: Fraction of the distinct training commands that are carried out exactly, or NaN for a seed
+    #: that diverged.
     train_accuracy: NDArray[np.float64]
     #: The same for the test commands.
     test_accuracy: NDArray[np.float64]
@@ -43,6 +50,18 @@ class Results:
     networks: tuple[nn.Module, ...] = field(repr=False)
     #: With ``history=True``, each seed's copies of its network, by the number of steps taken.
     history: tuple[dict[int, nn.Module], ...] = field(repr=False)
+    _settings: tuple[tuple[str, Any], ...] = field(kw_only=True, default=(), repr=False)
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """The arrays with axes named ``seed`` and ``step``, and the experiment's settings."""
+        arrays: Labelled = {
+            "train_accuracy": (("seed",), self.train_accuracy),
+            "test_accuracy": (("seed",), self.test_accuracy),
+            "loss": (("seed", "step"), self.loss),
+        }
+        steps = range(self.loss.shape[1])
+        labels: Labelled = {"seed": (("seed",), self.seeds), "step": (("step",), steps)}
+        return table(arrays, labels, dict(self._settings))
 
 
 def experiment(
@@ -64,8 +83,8 @@ def experiment(
     Parameters
     ----------
     model
-        A class or function that returns a new ``torch.nn.Module`` when called with no arguments.
-        The module is called with ``commands[command, 10]``, which holds indices into
+        A class or function that returns a ``torch.nn.Module``, of which each seed trains its own
+        copy. It is called with ``commands[command, 10]``, which holds indices into
         :data:`TOKENS`, and ``previous[command, step]``, which holds the index in :data:`ACTIONS`
         of the action before each step. Index 0 fills up a command, and comes before the first
         action. It returns logits ``[command, step, 7]``, and may not look at later steps.
@@ -95,7 +114,7 @@ def experiment(
     Warns
     -----
     RuntimeWarning
-        If a seed diverges. It counts as a failed run, and the other seeds are kept.
+        If a seed diverges. Its scores are NaN, and the other seeds are kept.
 
     Examples
     --------
@@ -111,6 +130,7 @@ def experiment(
     >>> results.train_accuracy, results.test_accuracy
     (array([1., 1.]), array([0., 0.]))
     """
+    name = split if isinstance(split, str) else repr(split)
     if not isinstance(split, Split):
         split = grammar.split(choice("split", split, SPLITS))
     seeds = tuple(integers("seeds", seeds))
@@ -127,9 +147,11 @@ def experiment(
     runs = sweep(partial(_run_seed, split, plan), learners, executor=executor)
     train, test, losses, networks, copies = zip(*runs, strict=True)
     if diverged := [seed for seed, loss in zip(seeds, losses, strict=True) if np.isnan(loss[-1])]:
-        message = f"seeds {diverged} diverged, so their scores say nothing about the model"
-        warnings.warn(f"{message}: lower learning_rate", RuntimeWarning, stacklevel=2)
-    return Results(seeds, np.array(train), np.array(test), np.array(losses), networks, copies)
+        warn(f"seeds {diverged} diverged, so their scores are NaN: lower learning_rate")
+    settings = {"model": type(networks[0]).__name__, "split": name, "steps": steps}
+    settings |= {"learning_rate": plan.learning_rate, "minibatch": minibatch}
+    scores = np.array(train), np.array(test), np.array(losses)
+    return Results(seeds, *scores, networks, copies, _settings=tuple(settings.items()))
 
 
 @dataclass(frozen=True)
@@ -150,8 +172,10 @@ def _run_seed(
     network, (commands, actions) = learner.network, encode(split.train)
     with learner.training():
         require_causal(network, commands, actions)  # a faulty model should fail before the wait
-        losses, copies = _train(network.train(), commands, actions, plan, learner.seed)
+        losses, copies = _train(network, commands, actions, plan, learner.seed)
         network.eval()
+        if np.isnan(losses[-1]):
+            return np.nan, np.nan, losses, network, copies
         return score(network, split.train), score(network, split.test), losses, network, copies
 
 
@@ -174,9 +198,10 @@ def _train(
         previous, targets, counted = teach(actions[rows])
         scores = run(network, commands[rows], previous)
         total = cross_entropy(scores[counted], targets[counted], reduction="sum")
-        if not total.isfinite():
-            break
         losses[step] = total.item() / int(counted.sum())
+        if not losses[step] < BLOW_UP * max(losses[0], np.log(len(ACTIONS))):  # that of guessing
+            losses[step] = np.nan
+            break
 
         optimizer.zero_grad()
         (total / usual_count + penalty(step / plan.steps)).backward()

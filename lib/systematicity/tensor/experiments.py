@@ -1,7 +1,6 @@
 """Experiments: many trials of one model, each with its own data and first weights."""
 
-import copy
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -12,24 +11,17 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from systematicity._guards.arguments import choice, flag, instance, integer, integers
-from systematicity._guards.memory import require_memory
-from systematicity._guards.warnings import warn
+from systematicity._guards.arguments import instance, integer, integers
 from systematicity._runs.progress import progress
 from systematicity._runs.results import Labelled, ReadOnly, table
-from systematicity._runs.sweep import sweep
-from systematicity._torch.models import build, require_shape, share_weights, state_of
-from systematicity._torch.seeds import seeded
-from systematicity.tensor.networks import Elman, Feedforward, TensorRecurrent
-from systematicity.tensor.stack import Stack
+from systematicity._torch.models import state_of
+from systematicity.tensor.plans import Model, Plan
 from systematicity.tensor.tasks import NOUNS, POSITIONS, Task, sentence_task
-from systematicity.tensor.training import Outcome, Protocol, Trial, train
+from systematicity.tensor.training import Outcome, Protocol, Trial
 
 if TYPE_CHECKING:
     import xarray
 
-Model = str | Callable[[], nn.Module]
-NETWORKS = {"tensor": TensorRecurrent, "elman": Elman, "feedforward": Feedforward}
 PAPER = Protocol()
 BATCH_SIZE = 512
 SCORES = ("max_accuracy", "half_accuracy", "seen_accuracy", "converged", "diverged", "epochs")
@@ -58,8 +50,8 @@ class Trials(ReadOnly):
     #: Epochs of training.
     epochs: NDArray[np.int64]
     _runs: Sequence[tuple[Trial, Outcome]] = field(repr=False)
-    #: Whether the trial's outputs overflowed, which stops it, or ended over a million from their
-    #: targets. Its scores then say nothing about the model.
+    #: Whether the trial was stopped because its outputs were over a million from their targets.
+    #: Its three accuracies are then NaN.
     diverged: NDArray[np.bool_] = field(kw_only=True, default_factory=lambda: np.zeros(0, bool))
     _settings: tuple[tuple[str, Any], ...] = field(kw_only=True, default=(), repr=False)
 
@@ -129,29 +121,31 @@ def experiment(
     Parameters
     ----------
     model
-        ``"tensor"``, ``"elman"``, ``"feedforward"``, or a class or function that returns a new
-        ``torch.nn.Module`` when called with no arguments. The module is run in double precision on
+        ``"tensor"``, ``"elman"``, ``"feedforward"``, or a class or function that returns a
+        ``torch.nn.Module`` when called with no arguments. Each trial trains its own copy, in
+        double precision on
         one-hot ``words[sequence, position, word]`` and ``question[sequence, position]``. It returns
         ``outputs[sequence, step, word]``, with a step for each word and a last one for the answer.
-        Trials train together only if they differ in nothing but parameters and buffers.
     tasks
         One :class:`Task` for each trial, all of one size.
     seed
         Decides the first weights and the order of training.
     protocol
-        How to train. A transformer needs Adam and cross-entropy: see :doc:`/book/scan`.
+        How to train. The default is the paper's, and suits outputs between −1 and 1.
     history
         Whether to keep the weights after every epoch.
     batch_size
-        How many trials train together. Round-off aside, it changes no result. A model that
-        ``torch.vmap`` cannot run is trained one trial at a time, with a warning.
+        How many trials train together, which is far quicker. Round-off aside, it changes no
+        result. The library's networks can do so, and yours train one at a time. To let them join,
+        give their class the attribute ``stackable = True``. That is your word that ``forward``
+        depends on nothing but its arguments, its parameters, its buffers and constants.
     executor
         Any ``concurrent.futures.Executor``, for which each batch of trials is one job.
 
     Returns
     -------
     Trials
-        The scores and networks, in the order of ``tasks``. If any diverged, there is a warning.
+        The scores and networks, in the order of ``tasks``. A trial that diverged scores NaN.
 
     Examples
     --------
@@ -164,8 +158,8 @@ def experiment(
     sizes = {(t.train.vocabulary, t.train.words.shape, len(t.test), len(t.seen)) for t in tasks}
     if len(sizes) != 1:
         raise ValueError(f"tasks has {len(sizes)} sizes of task: give one or more, of one size")
-    plan = _Plan(model, tasks[0], (len(tasks), len(tasks[0].train)), protocol, history, batch_size)
-    return plan.collect(plan.run(tasks, range(len(tasks)), seed, executor), seed=seed)
+    plan = Plan(model, tasks[0], (len(tasks), len(tasks[0].train)), protocol, history, batch_size)
+    return _collect(plan, plan.run(tasks, range(len(tasks)), seed, executor), seed=seed)
 
 
 def overlap_sweep(
@@ -216,13 +210,13 @@ def overlap_sweep(
     task = partial(sentence_task, seed=seed, nouns=nouns, positions=positions)
 
     counts = (len(overlaps) * trials, sequences)
-    plan = _Plan(model, task(0, fewest), counts, protocol, history, batch_size)
+    plan = Plan(model, task(0, fewest), counts, protocol, history, batch_size)
     pairs = [(overlap, trial) for overlap in overlaps for trial in range(trials)]
     tasks = [task(overlap, sequences, trial=i) for overlap, i in progress(pairs, "tasks")]
     runs = plan.run(tasks, [trial for _, trial in pairs], seed, executor)
     settings = {"seed": seed, "sequences": sequences, "nouns": nouns, "positions": positions}
     return {
-        overlap: plan.collect(runs[i * trials : (i + 1) * trials], overlap=overlap, **settings)
+        overlap: _collect(plan, runs[i * trials : (i + 1) * trials], overlap=overlap, **settings)
         for i, overlap in enumerate(overlaps)
     }
 
@@ -257,101 +251,7 @@ def overlap_experiment(
     return overlap_sweep(model, [overlap], trials, seed, **options)[overlap]
 
 
-class _Plan:
-    """How to run trials like ``example``, settled before any of them is built."""
-
-    def __init__(
-        self,
-        model: Model,
-        example: Task,
-        counts: tuple[int, int],
-        protocol: Protocol,
-        history: bool,
-        size: int,
-    ) -> None:
-        trials, sequences = counts
-        self.model = _builder(model, example)
-        self.protocol = instance("protocol", protocol, Protocol)
-        self.history = flag("history", history)
-        self.size = min(integer("batch_size", size, 1), trials)
-
-        network = Trial(self.model, example, 0).network()
-        self.name = type(network).__name__
-        way_out = "use fewer trials or sequences, a smaller batch_size, or no history"
-        require_memory(self._bytes(network, example, trials, sequences), "The experiment", way_out)
-        self._try(network, example)
-
-    def _bytes(self, network: nn.Module, example: Task, trials: int, sequences: int) -> int:
-        """Memory for what every trial keeps, and for the batch that is training."""
-        state = state_of(network).values()
-        weights = sum(8 * value.numel() + 150 for value in state)
-        units = example.train.vocabulary + sum(len(value) for value in state if value.ndim > 1)
-        steps = example.train.words.shape[1] + 1
-        rows = max(sequences, len(example.test), len(example.seen))
-
-        snapshots = self.protocol.max_epochs if self.history else 1
-        kept = snapshots * weights + 8 * steps * 3 * rows
-        copies = 8 if self.protocol.optimizer == "adam" else 4
-        working = copies * weights + 32 * steps * units * rows
-        return int(trials * kept + self.size * working)
-
-    def _try(self, network: nn.Module, example: Task) -> None:
-        words, questions, targets = (part[:2] for part in example.train.encode())
-        with seeded(0):
-            outputs = network(words, questions)
-        axes = "[sequence, step, word], with a step for each word and one for the answer"
-        require_shape(network, outputs, targets.shape, axes)
-        if self.size > 1:
-            try:
-                stack = Stack([network] * 2)
-                for _ in range(2):  # what one call leaves in a plain attribute may break the next
-                    stack(torch.stack([words] * 2), torch.stack([questions] * 2))
-            except RuntimeError as error:
-                message = f"model trains one trial at a time, as torch.vmap cannot run it: {error}"
-                warn(message, UserWarning)
-                self.size = 1
-
-    def run(
-        self, tasks: Sequence[Task], numbers: Iterable[int], seed: int, executor: Executor | None
-    ) -> list[tuple[Trial, Outcome]]:
-        seeds = (np.random.SeedSequence(integer("seed", seed), spawn_key=(i,)) for i in numbers)
-        trials = [
-            Trial(self.model, task, int(own.generate_state(1)[0]))
-            for task, own in zip(tasks, seeds, strict=True)
-        ]
-        batches = [trials[i : i + self.size] for i in range(0, len(trials), self.size)]
-        job = partial(train, protocol=self.protocol, history=self.history)
-        outcomes = [one for batch in sweep(job, batches, executor=executor) for one in batch]
-        if diverged := sum(outcome.diverged for outcome in outcomes):
-            warn(
-                f"{diverged} of {len(outcomes)} trials diverged (see Trials.diverged), so their "
-                f"scores say nothing about the model. Lower learning_rate from "
-                f"{self.protocol.learning_rate:g}. A model with unbounded outputs, such as a "
-                'transformer, does well with protocol=Protocol(0.003, optimizer="adam", '
-                'loss="cross_entropy", minibatch=20)'
-            )
-        return list(zip(trials, outcomes, strict=True))
-
-    def collect(self, runs: Sequence[tuple[Trial, Outcome]], **settings: Any) -> Trials:
-        columns = {name: np.array([getattr(one, name) for _, one in runs]) for name in SCORES}
-        settings |= {"model": self.name, **asdict(self.protocol)}
-        return Trials(**columns, _runs=runs, _settings=tuple(settings.items()))
-
-
-def _builder(model: Model, example: Task) -> Callable[[], nn.Module]:
-    """A function that makes a new network for tasks like ``example``."""
-    words, positions = example.train.vocabulary, example.train.words.shape[1]
-    if isinstance(model, str):
-        return partial(NETWORKS[choice("model", model, NETWORKS)], words, words, positions)
-    if not share_weights([build(model, seed).network for seed in range(2)]):
-        return model
-    warn(
-        "model returns the same weights each time, so every trial starts from a copy of them. If "
-        "that is meant, use lambda: copy.deepcopy(network); if not, make the layers in the call",
-        UserWarning,
-    )
-    return partial(_copy_of, model)
-
-
-def _copy_of(model: Callable[[], nn.Module]) -> nn.Module:
-    return copy.deepcopy(model())
+def _collect(plan: Plan, runs: Sequence[tuple[Trial, Outcome]], **settings: Any) -> Trials:
+    columns = {name: np.array([getattr(one, name) for _, one in runs]) for name in SCORES}
+    settings |= {"model": plan.name, **asdict(plan.protocol)}
+    return Trials(**columns, _runs=runs, _settings=tuple(settings.items()))

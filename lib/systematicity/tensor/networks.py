@@ -69,6 +69,8 @@ class TensorRecurrent(nn.Module):
     torch.Size([20, 4, 8])
     """
 
+    stackable = True
+
     def __init__(
         self,
         inputs: int = 8,
@@ -135,6 +137,8 @@ class Elman(nn.Module):
     torch.Size([20, 4, 8])
     """
 
+    stackable = True
+
     def __init__(
         self, inputs: int = 8, outputs: int = 8, positions: int = 3, *, hidden: int = 20
     ) -> None:
@@ -172,6 +176,8 @@ class Feedforward(nn.Module):
     >>> tensor.Feedforward(hidden=10)(words, questions).shape
     torch.Size([20, 4, 8])
     """
+
+    stackable = True
 
     def __init__(
         self, inputs: int = 8, outputs: int = 8, positions: int = 3, *, hidden: int = 40

@@ -1,7 +1,6 @@
-"""Many networks of one architecture, run and updated as one."""
+"""Networks in training: many of one architecture as one stack, or any single one by itself."""
 
 from collections.abc import Sequence
-from pickle import PicklingError
 from typing import Any
 
 import numpy as np
@@ -10,37 +9,64 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state, vmap
 
+from systematicity._runs.parcels import tensor_hooks
+from systematicity._torch.models import state_of
+
 State = dict[str, Tensor]
 Weights = dict[str, NDArray[Any]]
 
+_WEIGHTS = ("_parameters", "_buffers", "_modules")
 ADAM_DECAYS, ADAM_EPSILON = (0.9, 0.999), 1e-8  # the defaults of torch.optim.Adam
-_OF_EVERY_MODULE = frozenset(vars(nn.Module()))
 
 
-def alike(networks: Sequence[nn.Module]) -> bool:
-    """Whether networks differ only in parameters and buffers, which are all that a stack keeps."""
-    first = _attributes(networks[0])
-    return all(_attributes(network) == first for network in networks[1:])
+def stackable(networks: Sequence[nn.Module]) -> bool:
+    """Whether a stack is known to train these networks as each would train alone.
+
+    A stack has each network's parameters and buffers, but runs only the first one's code. So each
+    part must be a layer of torch's, or of a class that itself says ``stackable = True``, and it
+    must be as that class made it.
+    """
+    for network in networks:
+        for part in network.modules():
+            kind, added = type(part), [v for k, v in vars(part).items() if k.endswith("_hooks")]
+            known = kind.__module__.startswith("torch.nn.modules.") or vars(kind).get("stackable")
+            if not known or any(added) or "forward" in vars(part):
+                return False
+        if any(map(tensor_hooks, network.parameters())):
+            return False
+    return len({repr(_outline(network)) for network in networks}) == 1
 
 
-def _attributes(network: nn.Module) -> list[object]:
-    found: list[object] = []
-    for part in network.modules():
-        found.append(type(part).__qualname__)
-        found.extend(_digest(v) for name, v in vars(part).items() if name not in _OF_EVERY_MODULE)
-    return found
+def _outline(network: nn.Module) -> list[object]:
+    """All but the numbers in the parameters and buffers."""
+    plain = [
+        {k: v for k, v in vars(part).items() if k not in _WEIGHTS} for part in network.modules()
+    ]
+    shapes = [(value.shape, value.requires_grad) for value in state_of(network).values()]
+    return [[type(part) for part in network.modules()], plain, shapes]
 
 
-def _digest(value: object) -> object:
-    """Something that ``==`` can compare, even for a tensor or a function."""
-    if isinstance(value, int | float | str | None):
-        return value
-    from systematicity._runs.fingerprint import fingerprint  # joblib is slow to import
+class Alone:
+    """One network, trained in the ordinary way. It has the methods of a :class:`Stack`."""
 
-    try:
-        return fingerprint(value, job=None)
-    except (TypeError, PicklingError):
-        return id(value)
+    def __init__(self, network: nn.Module) -> None:
+        self.template = network
+        self.optimizer: torch.optim.Optimizer | None = None
+
+    def __call__(self, words: Tensor, questions: Tensor) -> Tensor:
+        outputs: Tensor = self.template(words[0], questions[0])
+        return outputs[None]
+
+    def descend(self, loss: Tensor, learning_rate: float, optimizer: str) -> None:
+        if self.optimizer is None:
+            kind = torch.optim.Adam if optimizer == "adam" else torch.optim.SGD
+            self.optimizer = kind(self.template.parameters(), lr=learning_rate, foreach=True)
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+
+    def weights(self, row: int) -> Weights:
+        return {name: v.numpy(force=True).copy() for name, v in state_of(self.template).items()}
 
 
 class Stack:
@@ -67,12 +93,7 @@ class Stack:
             outputs = functional_call(self.template, after, inputs, tie_weights=self.tied)
             return outputs, {name: new for name, new in after.items() if new is not state[name]}
 
-        if len(words) == 1:  # no vmap, so that layers which it does not support still run
-            state = {name: value[0] for name, value in self.state.items()}
-            outputs, assigned = forward(state, words[0], questions[0])
-            outputs, assigned = outputs[None], {name: new[None] for name, new in assigned.items()}
-        else:
-            outputs, assigned = vmap(forward)(self.state, words, questions)
+        outputs, assigned = vmap(forward)(self.state, words, questions)
         self.state |= {name: new.detach().contiguous() for name, new in assigned.items()}
         return outputs
 

@@ -1,7 +1,6 @@
 """Training and scoring, for many independent trials at once."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
@@ -9,11 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from systematicity._guards.arguments import choice, flag, instance, integer, number
-from systematicity._guards.warnings import warn
 from systematicity._runs.progress import progress
-from systematicity._torch.models import Model, build, evaluating, precision
-from systematicity._torch.seeds import seeded
-from systematicity.tensor.stack import Stack, Weights, alike
+from systematicity._torch.models import Model, build, evaluating, precision, seeded
+from systematicity.tensor.stack import Alone, Stack, Weights
 from systematicity.tensor.tasks import Sequences, Task
 
 # Targets are 0 or 1, so an error as large as this comes only from weights that are running away.
@@ -96,58 +93,54 @@ class Outcome:
     converged: bool = False
     diverged: bool = False
     epochs: int = 0
-    max_accuracy: float = 0.0
-    half_accuracy: float = 0.0
-    seen_accuracy: float = 0.0
+    max_accuracy: float = np.nan
+    half_accuracy: float = np.nan
+    seen_accuracy: float = np.nan
     weights: list[Weights] = field(default_factory=list)
 
 
 def train(trials: Sequence[Trial], protocol: Protocol, history: bool) -> list[Outcome]:
     """Train each trial until it stops, and score it. Finished trials leave the batch."""
     networks = [trial.network() for trial in trials]
-    if not alike(networks):
-        warn(
-            "model trains one trial at a time, as a plain attribute differs between its trials. "
-            "To train them together, keep it with register_buffer",
-            UserWarning,
-        )
-        return [train([trial], protocol, history)[0] for trial in trials]
-    stack = Stack(networks)
+    stack = Stack(networks) if len(trials) > 1 else Alone(networks[0])
     data = _encode([trial.task.train for trial in trials])
     outcomes = [Outcome() for _ in trials]
     orders = [trial.orders() for trial in trials]
     active = torch.arange(len(trials))
 
-    # Only a network that trains alone can draw random numbers, as dropout does: vmap refuses.
-    with seeded(trials[0].seed + 1) if len(trials) == 1 else nullcontext(), torch.enable_grad():
+    # Only a network that trains alone draws random numbers, as dropout does.
+    with seeded(trials[0].seed + 1), torch.enable_grad():
         for epoch in progress(range(1, protocol.max_epochs + 1), "epochs"):
             order = torch.tensor([next(orders[i]) for i in active.tolist()])
             _train_epoch(stack, protocol, [part[active[:, None], order] for part in data])
             worst = _worst_errors(stack, protocol, [part[active] for part in data])
-            # No further training can bring a network back from an overflow.
-            stopped = (worst < protocol.tolerance) | ~worst.isfinite()
+            going = (
+                (worst >= protocol.tolerance) & (worst < RUNAWAY) & (epoch < protocol.max_epochs)
+            )
             for row, (i, error) in enumerate(zip(active.tolist(), worst.tolist(), strict=True)):
                 outcomes[i].converged, outcomes[i].epochs = error < protocol.tolerance, epoch
                 outcomes[i].diverged = not error < RUNAWAY
-                if history or stopped[row] or epoch == protocol.max_epochs:
+                if history or not going[row]:
                     outcomes[i].weights.append(stack.weights(row))
-            if stopped.all():
+            if not going.any():
                 break
-            stack.keep(~stopped)
-            active = active[~stopped]
+            if isinstance(stack, Stack):
+                stack.keep(going)
+            active = active[going]
 
-    stack.load([outcome.weights[-1] for outcome in outcomes])
-    logits = protocol.loss == "cross_entropy"
-    maximum, half = _score(stack, _encode([trial.task.test for trial in trials]), logits)
-    seen, _ = _score(stack, _encode([trial.task.seen for trial in trials]), logits)
+        if isinstance(stack, Stack):
+            stack.load([outcome.weights[-1] for outcome in outcomes])
+        logits = protocol.loss == "cross_entropy"
+        maximum, half = _score(stack, _encode([trial.task.test for trial in trials]), logits)
+        seen, _ = _score(stack, _encode([trial.task.seen for trial in trials]), logits)
     for outcome, *scores in zip(outcomes, maximum, half, seen, strict=True):
-        outcome.max_accuracy, outcome.half_accuracy, outcome.seen_accuracy = scores
+        if not outcome.diverged:
+            outcome.max_accuracy, outcome.half_accuracy, outcome.seen_accuracy = scores
     return outcomes
 
 
-def _train_epoch(stack: Stack, protocol: Protocol, shuffled: Sequence[Tensor]) -> None:
+def _train_epoch(stack: Stack | Alone, protocol: Protocol, shuffled: Sequence[Tensor]) -> None:
     """One pass through the words, questions and targets, which are ``[trial, sequence, …]``."""
-    stack.template.train()
     minibatches = (part.split(protocol.minibatch, dim=1) for part in shuffled)
     for words, questions, targets in zip(*minibatches, strict=True):
         outputs = stack(words, questions)
@@ -159,11 +152,10 @@ def _train_epoch(stack: Stack, protocol: Protocol, shuffled: Sequence[Tensor]) -
         stack.descend(loss, protocol.learning_rate, protocol.optimizer)
 
 
-def _worst_errors(stack: Stack, protocol: Protocol, data: Sequence[Tensor]) -> Tensor:
+def _worst_errors(stack: Stack | Alone, protocol: Protocol, data: Sequence[Tensor]) -> Tensor:
     """For each network, the largest distance of any output from its target."""
     words, questions, targets = data
-    stack.template.eval()
-    with torch.no_grad():
+    with evaluating(stack.template):
         outputs = stack(words, questions)
     if protocol.loss == "cross_entropy":
         outputs = outputs.softmax(-1)
@@ -204,19 +196,20 @@ def score(network: nn.Module, sequences: Sequences, *, logits: bool = False) -> 
     (1.0, 1.0)
     """
     encoded = _encode([instance("sequences", sequences, Sequences)])
-    with evaluating(network):
-        data = [part.to(precision(network)) for part in encoded]
-        maximum, half = _score(Stack([network]), data, flag("logits", logits))
+    data = [part.to(precision(instance("network", network, nn.Module))) for part in encoded]
+    maximum, half = _score(Alone(network), data, flag("logits", logits))
     return maximum[0], half[0]
 
 
-def _score(stack: Stack, data: Sequence[Tensor], logits: bool) -> tuple[list[float], list[float]]:
+def _score(
+    stack: Stack | Alone, data: Sequence[Tensor], logits: bool
+) -> tuple[list[float], list[float]]:
     words, questions, targets = data
-    with torch.no_grad():
+    with evaluating(stack.template):
         answers, targets = stack(words, questions)[:, :, -1], targets[:, :, -1]
     if logits:
         answers = answers.softmax(-1)
-    # Strict comparisons make a tie, or the NaN of a diverged network, a wrong answer.
+    # Strict comparisons make a tie a wrong answer.
     best_wrong = answers.masked_fill(targets == 1, -torch.inf).amax(-1)
     largest = (answers * targets).sum(-1) > best_wrong
     close = ((answers - targets).abs() < 0.5).all(-1)

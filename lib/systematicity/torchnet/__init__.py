@@ -18,7 +18,8 @@ from systematicity._guards.extras import require_extra
 require_extra("torchnet", "torch", "torch")
 
 # ruff: noqa: E402
-from systematicity.torchnet.results import Run
+from systematicity.torchnet.generations import iterate
+from systematicity.torchnet.results import Chain, Run
 from systematicity.torchnet.training import train
 
-__all__ = ["Run", "train"]
+__all__ = ["Chain", "Run", "iterate", "train"]

@@ -1,44 +1,27 @@
 """The ordinary training loop for one network, with records."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, mse_loss
-from torch.optim import LBFGS, Optimizer
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from systematicity._guards.arguments import instance
 from systematicity._guards.arrays import FloatArray, IntArray
-from systematicity._guards.divergence import Diverged
+from systematicity._guards.divergence import Diverged, require_descent
 from systematicity._guards.warnings import warn
+from systematicity._runs import generators
 from systematicity._runs.progress import progress
-from systematicity._torch.models import Learner, evaluating, precision, require_shape
+from systematicity._torch.models import Learner, evaluating, precision
 from systematicity.problem.datasets import Dataset
+from systematicity.torchnet.recipes import Loss, Recipe, Settings, settings_of
 
-Loss = Callable[[Tensor, Tensor], Tensor]
-
-SUSPECT, BLOWN_UP = 2, 1000  # a last loss this many times the first is a warning, or an error
-WAY_OUT = "use a smaller learning rate, smaller initial weights, or data on a smaller scale"
-
-
-def squared(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Half the squared error, summed over outputs and averaged over examples."""
-    return mse_loss(outputs, targets, reduction="sum") / (2 * len(targets))
-
-
-LOSSES: dict[str, Loss] = {"squared": squared, "cross_entropy": cross_entropy}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How every seed is trained."""
-
-    optimizer: Callable[[list[nn.Parameter]], Optimizer]
-    loss: Loss
-    minibatch: int
+AT_ONCE = 1024  # examples that a network answers together, if no minibatch says how many
 
 
 @dataclass(frozen=True)
@@ -51,29 +34,71 @@ class Record:
 
 def learn(
     learner: Learner, recipe: Recipe, sets: Sequence[Dataset], times: IntArray
-) -> tuple[list[list[Record]], Optimizer]:
-    """Train on the first of ``sets``. Return the records ``[time][set]``, and the optimizer."""
-    network, wanted = learner.network.train(), set(times.tolist())
-    examples = [_tensors(data, network) for data in sets]
+) -> tuple[list[list[Record]], Settings]:
+    """Train on the first of ``sets``. Return the records ``[time][set]``, and the settings."""
+    network, wanted = learner.network, set(times.tolist())
+    examples = [(as_tensor(s.inputs, network), as_tensor(s.targets, network)) for s in sets]
     inputs, targets = examples[0]
     shuffler = np.random.default_rng(learner.seed)  # its own, so all models meet the same order
+    size = recipe.minibatch or max(len(inputs), AT_ONCE)
 
-    with learner.training():
-        records = {0: _record(network, recipe.loss, examples)}
-        optimizer = instance("optimizer(…)", recipe.optimizer([*network.parameters()]), Optimizer)
+    def record() -> list[Record]:
+        with generators.borrowed():  # looking must not change the noise that training meets
+            return [_record(network, recipe.loss, *part, size) for part in examples]
+
+    with learner.training(), _blaming(learner.seed):
+        first = answer(network, inputs, size)  # a lazy layer makes its weights here
+        optimizer = recipe.optimizer_for(network)
+        reference = recipe.loss_of_ignorance(network, first, targets)
+        settings = settings_of(optimizer)
+        scheduler = recipe.scheduler and recipe.scheduler(optimizer)
+        records = {0: record()} if 0 in wanted else {}
         for epoch in progress(range(1, max(wanted) + 1), f"seed {learner.seed}"):
-            for given, right in _minibatches(inputs, targets, recipe.minibatch, shuffler):
-                if not math.isfinite(_step(network, optimizer, recipe.loss, given, right)):
-                    raise Diverged(f"seed {learner.seed} diverged in epoch {epoch}: {WAY_OUT}")
+            batches = _minibatches(inputs, targets, size, shuffler)
+            steps = [(_step(network, optimizer, recipe.loss, x, y), len(x)) for x, y in batches]
+            if epoch == 1:  # dropout or BatchNorm may start it higher than in evaluation
+                reference = max(reference, abs(steps[0][0]))
+            loss = sum(before * count for before, count in steps) / len(inputs)
+            require_descent(loss, reference, None)
+            if isinstance(scheduler, ReduceLROnPlateau):
+                scheduler.step(loss)
+            elif scheduler:
+                scheduler.step()
             if epoch in wanted:
-                records[epoch] = _record(network, recipe.loss, examples)
-    network.eval()
+                records[epoch] = record()
+        end = records[max(wanted)][0].loss
+        require_descent(end, reference, None)
+    if end > 2 * reference:  # with noise, momentum or BatchNorm, this need not be divergence
+        warn(f"seed {learner.seed} may be diverging: its loss rose to {end:.3g}")
+    settings |= {"model": repr(network.eval()), "minibatch": recipe.minibatch or len(inputs)}
+    settings["scheduler"] = type(scheduler).__name__ if scheduler else "none"
+    return [records[epoch] for epoch in times.tolist()], settings
 
-    # A network that starts well trained may get a little worse, so compare with silence too.
-    first, last = records[0][0], records[max(wanted)][0]
-    silent = recipe.loss(targets.new_zeros(first.outputs.shape), targets).item()
-    _require_descent(np.fmax(abs(first.loss), abs(silent)), last.loss, learner.seed)
-    return [records[epoch] for epoch in times.tolist()], optimizer
+
+@contextmanager
+def _blaming(seed: int) -> Iterator[None]:
+    try:
+        yield
+    except Diverged as error:
+        raise Diverged(f"for seed {seed}, {error}") from None
+
+
+def rehearse(recipe: Recipe, data: Dataset, learner: Learner) -> FloatArray:
+    """The outputs after one epoch."""
+    [[record]], _ = learn(learner, recipe, [data], np.array([1]))
+    return record.outputs
+
+
+def answer(network: nn.Module, inputs: Tensor, size: int) -> Tensor:
+    """The outputs in evaluation mode, ``size`` at a time. A layer may overwrite its input."""
+    with evaluating(network):
+        parts = [network(part.clone()) for part in inputs.split(size)]
+    return torch.cat([instance("the model's output", part, Tensor) for part in parts])
+
+
+def as_tensor(values: FloatArray, network: nn.Module) -> Tensor:
+    """Of the type of the network's weights, and on their device."""
+    return torch.tensor(values, dtype=precision(network), device=next(network.parameters()).device)
 
 
 def _minibatches(
@@ -91,46 +116,27 @@ def _step(
 ) -> float:
     """Update the weights once, and return the loss that they had."""
 
-    def find_gradient() -> float:
+    def find_gradient() -> Any:
         optimizer.zero_grad()
         error = loss(network(inputs), targets)
         error.backward()
-        return error.item()
+        return error.detach()
 
-    if isinstance(optimizer, LBFGS):  # it tries several points within one step
-        return float(optimizer.step(find_gradient))
-    before = find_gradient()
-    optimizer.step()
+    try:
+        before: float = find_gradient().item()
+    except ValueError as error:
+        if len(inputs) > 1:
+            raise
+        way_out = "choose a minibatch that leaves at least two examples for every step"
+        raise ValueError(f"a step on one example failed ({error}): {way_out}") from error
+    try:
+        optimizer.step()
+    except Exception:  # L-BFGS and SAM try other points, and nothing but an error tells us so
+        optimizer.step(find_gradient)
     return before
 
 
-def _record(
-    network: nn.Module, loss: Loss, examples: Sequence[tuple[Tensor, Tensor]]
-) -> list[Record]:
-    """How the network does now on each set of examples."""
-    records = []
-    with evaluating(network):
-        for inputs, targets in examples:
-            outputs = instance("the model's output", network(inputs.clone()), Tensor)
-            # A loss of one's own may want more outputs than there are columns of targets.
-            width = targets.shape[1] if loss in LOSSES.values() else outputs.numel() // len(inputs)
-            require_shape(network, outputs, (len(inputs), width), "[example, output]")
-            error = instance("loss(outputs, targets)", loss(outputs, targets), Tensor)
-            if error.numel() != 1:
-                raise ValueError("loss must return one number, such as its mean over the examples")
-            records.append(Record(error.item(), outputs.double().numpy(force=True).copy()))
-    return records
-
-
-def _tensors(data: Dataset, network: nn.Module) -> tuple[Tensor, Tensor]:
-    kind, device = precision(network), next(network.parameters()).device
-    inputs = torch.tensor(data.inputs, dtype=kind, device=device)
-    return inputs, torch.tensor(data.targets, dtype=kind, device=device)
-
-
-def _require_descent(reference: float, last: float, seed: int) -> None:
-    message = f"the loss of seed {seed} rose from at most {reference:.3g} to {last:.3g}: {WAY_OUT}"
-    if not math.isfinite(last) or last > BLOWN_UP * reference:
-        raise Diverged(f"training diverged, as {message}")
-    if last > SUSPECT * reference:
-        warn(f"training may be diverging, as {message}")
+def _record(network: nn.Module, loss: Loss, inputs: Tensor, targets: Tensor, size: int) -> Record:
+    """How the network does now on one set of examples."""
+    outputs = answer(network, inputs, size)
+    return Record(loss(outputs, targets).item(), outputs.double().numpy(force=True))

@@ -1,18 +1,21 @@
 """The door of ``torchnet``: one run for each seed, gathered into a result."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from torch import nn
 from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
 
-from systematicity._guards.arguments import choice, integer, integers, recorded
+from systematicity._guards.arguments import integers, recorded
 from systematicity._guards.arrays import FloatArray
 from systematicity._runs.progress import progress
-from systematicity._torch.models import build_each
-from systematicity.problem.datasets import Dataset
+from systematicity._torch.models import build_each, require_variety
+from systematicity.problem.datasets import Dataset, columns_of
 from systematicity.problem.requests import accept_test
-from systematicity.torchnet.descent import LOSSES, Loss, Recipe, Record, learn
+from systematicity.torchnet.descent import Record, learn, rehearse
+from systematicity.torchnet.recipes import Loss, Recipe, accept_loss
 from systematicity.torchnet.results import Run
 
 
@@ -26,8 +29,9 @@ def train(
     minibatch: int | None = None,
     test: Dataset | None = None,
     loss: str | Loss = "squared",
+    scheduler: Callable[[Optimizer], LRScheduler] | None = None,
 ) -> Run:
-    """Train a new torch network for each seed, and record its outputs and its loss.
+    """Train a torch network for each seed, and record its outputs and its loss.
 
     With linear layers that have no biases, and plain ``torch.optim.SGD``, this is ``linear.train``
     from the same weights. Records are made in evaluation mode, so with no dropout.
@@ -35,8 +39,10 @@ def train(
     Parameters
     ----------
     make_model
-        A class or function that makes a new ``torch.nn.Module``. It is called with no arguments,
-        once for each seed. The module maps ``[example, input]`` to ``[example, output]``.
+        A class or function that returns a ``torch.nn.Module`` from ``[example, input]`` to
+        ``[example, output]``. Each seed calls it once, and trains its own copy of the result, so
+        ``lambda: run.networks[0]`` goes on from an earlier run and leaves it whole. A part that
+        you put in evaluation mode stays so. If the whole network is, its frozen parts stay so.
     data
         The examples to learn from. They are cast to the type of the module's weights.
     optimizer
@@ -46,17 +52,21 @@ def train(
         A count, which records epochs 0 … count, or an increasing sequence of the epochs to record.
         An epoch is one pass through the examples.
     seeds
-        Each fixes one run's first weights, minibatches and dropout. Torch's own generator is left
-        as it was.
+        Each fixes one run's first weights, minibatches and dropout, through the global generators
+        of torch, NumPy and Python, which are put back afterwards. Seeds that would all give one
+        run are refused.
     minibatch
         Examples in each step. They are shuffled for each epoch, whose last step takes those that
-        are left. By default, each step uses them all.
+        are left. By default, each step uses them all. Records take as many at a time.
     test
         Other examples, on which the outputs and the loss are recorded too.
     loss
         ``"squared"`` is ‖Y − Ŷ‖² / (2P), as everywhere in the book. ``"cross_entropy"`` takes the
         outputs as logits, and needs one-hot targets or probabilities. A function
         ``loss(outputs, targets)`` should return its mean over the examples.
+    scheduler
+        A function from the optimizer to its scheduler, which takes a step after each epoch, such
+        as ``functools.partial(torch.optim.lr_scheduler.StepLR, step_size=10)``.
 
     Returns
     -------
@@ -66,7 +76,8 @@ def train(
     Raises
     ------
     Diverged
-        If the loss of any seed overflows, or ends a thousand times higher than it began.
+        If the loss of any seed overflows, or in any epoch is a thousand times that of a network
+        that knows nothing.
 
     Examples
     --------
@@ -83,53 +94,30 @@ def train(
     """
     test = accept_test(data, test)
     sets = [data] if test is None else [data, test]
-    if not callable(optimizer):
-        raise TypeError("optimizer must be a function, such as partial(torch.optim.Adam, lr=1e-3)")
-    size = data.examples if minibatch is None else integer("minibatch", minibatch, 1)
-    recipe, seeds = Recipe(optimizer, _accept_loss(loss, sets), size), integers("seeds", seeds)
+    recipe = Recipe(optimizer, accept_loss(loss, sets), minibatch, scheduler)
+    seeds = integers("seeds", seeds)
     floats = 2 * len(seeds) * sum(part.targets.size + 1 for part in sets)
     times = recorded(epochs, floats)
     learners = build_each(
         make_model, seeds, copies=2, other_bytes=0, way_out="use fewer seeds or a smaller model"
     )
+    if (minibatch or data.examples) >= data.examples:
+        require_variety(learners, partial(rehearse, recipe, data))
 
     records = []  # [run][time][set]
     for learner in progress(learners, "seeds"):
-        history, stepper = learn(learner, recipe, sets, times)
+        history, settings = learn(learner, recipe, sets, times)
         records.append(history)
     losses, outputs = _gather(records, 0)
     test_losses, test_outputs = (None, None) if test is None else _gather(records, 1)
     networks = tuple(learner.network for learner in learners)
-    settings: dict[str, str | int | float] = {
-        "method": "torchnet.train",
-        "model": repr(networks[0]),
-        "data": repr(data),
-        "optimizer": " ".join(repr(stepper).split()),  # its constants, which a lambda would hide
-        "loss_function": str(getattr(loss, "__name__", loss)),
-        "minibatch": size,
-    }
-    return Run(seeds, times, losses, outputs, test_losses, test_outputs, networks, settings)
+    settings |= {"method": "torchnet.train", "data": repr(data)}
+    settings["loss_function"] = str(getattr(loss, "__name__", loss))
+    results = losses, outputs, test_losses, test_outputs, networks, settings
+    return Run(seeds, times, *results, _columns=columns_of(data))
 
 
 def _gather(records: list[list[list[Record]]], which: int) -> tuple[FloatArray, FloatArray]:
     """The losses and the outputs on one set, as arrays that begin ``[run, time]``."""
     losses = np.array([[at_time[which].loss for at_time in run] for run in records])
     return losses, np.array([[at_time[which].outputs for at_time in run] for run in records])
-
-
-def _accept_loss(loss: str | Loss, sets: list[Dataset]) -> Loss:
-    if isinstance(loss, type):
-        raise TypeError(f"loss is the class {loss.__name__}: give {loss.__name__}() instead")
-    if callable(loss):
-        return loss
-    if choice("loss", loss, LOSSES) == "cross_entropy":
-        for targets in (part.targets for part in sets):
-            # The margin lets through probabilities that were rounded to half precision.
-            sums_to_one = np.allclose(targets.sum(axis=1), 1, atol=0.01)
-            if targets.shape[1] == 1 or targets.min() < 0 or not sums_to_one:
-                raise ValueError(
-                    'loss="cross_entropy" needs one-hot targets: a column for each class, with '
-                    "rows that are not negative and sum to 1. For several labels in one row, use "
-                    "loss=torch.nn.BCEWithLogitsLoss()"
-                )
-    return LOSSES[loss]

@@ -1,23 +1,21 @@
 """Iterated learning: each network learns from the outputs of the one before."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from systematicity._guards.arguments import flag, integer
-from systematicity._guards.arrays import FloatArray, IntArray, flip, matrix
+from systematicity._guards.arrays import FloatArray, IntArray, flip
 from systematicity._guards.memory import require_floats
 from systematicity._runs.progress import progress
 from systematicity.linear.simulation.descent import Descent, condensed
 from systematicity.problem.datasets import Dataset
+from systematicity.problem.lineages import Channel, accept_channel, heard, lessons_of
 from systematicity.problem.modes import row_space, strengths
 from systematicity.problem.networks import Network, whole_map
 from systematicity.problem.requests import Request, accept
 from systematicity.problem.results import Chain, block_norms
-from systematicity.problem.starts import Start, random_stream
-
-Channel = Callable[[FloatArray, np.random.Generator], ArrayLike]
+from systematicity.problem.starts import Start
 
 
 def iterate(
@@ -88,9 +86,11 @@ def iterate(
     """
     asked = accept(net, data, init, learning_rate)
     generations = integer("generations", generations, 1)
-    shown = _lesson_size(asked, bottleneck)
-    if transmit is not None and not callable(transmit):
-        raise TypeError(f"transmit={transmit!r} must be a function of (language, rng)")
+    shown, channel = accept_channel(data, bottleneck, transmit)
+    if bottleneck is not None and init.seeds is None:
+        raise ValueError(
+            "bottleneck draws its examples from seeds: use a Gaussian init, or Weights with seeds"
+        )
     request = condensed(asked) if bottleneck is None and transmit is None else asked
     learners, (inputs, outputs) = (init.runs, generations), data.widths
     request.require_room(3 * outputs * inputs + (bottleneck is not None) * 6 * shown * inputs)
@@ -108,10 +108,10 @@ def iterate(
     language = np.broadcast_to(request.data.targets, (init.runs, *request.data.targets.shape))
     for generation in progress(range(generations), "generations"):
         if transmit is not None and generation > 0:
-            language = _heard(transmit, language, init.seeds or range(init.runs), generation)
+            language = heard(transmit, language, init.seeds or range(init.runs), generation)
         rows = None
         if bottleneck is not None:
-            rows = lessons[:, generation] = _lessons(init.seeds or (), generation, data, shown)
+            rows = lessons[:, generation] = lessons_of(init.seeds or (), generation, data, shown)
         own_maps = _learn(_learner(request, generation, language, rows), lives)
         learned = whole_map(request.modules, own_maps, data)
         language = request.data.inputs @ flip(learned)
@@ -123,7 +123,6 @@ def iterate(
         if maps is not None:
             maps[:, generation] = learned
 
-    channel = getattr(transmit, "__name__", type(transmit).__name__) if transmit else None
     settings = asked.settings("iterate", bottleneck=bottleneck and shown, transmit=channel)
     return Chain(
         norms,
@@ -137,18 +136,6 @@ def iterate(
     )
 
 
-def _lesson_size(request: Request, bottleneck: int | None) -> int:
-    """How many examples each learner is shown."""
-    if bottleneck is None:
-        return request.data.examples
-    shown = integer("bottleneck", bottleneck, 1, request.data.examples)
-    if request.init.seeds is None:
-        raise ValueError(
-            "bottleneck draws its examples from seeds: use a Gaussian init, or Weights with seeds"
-        )
-    return shown
-
-
 def _lifetimes(epochs: object, lifetimes: object, runs: int) -> IntArray:
     """The training time of each lineage."""
     if (epochs is None) == (lifetimes is None):
@@ -160,26 +147,6 @@ def _lifetimes(epochs: object, lifetimes: object, runs: int) -> IntArray:
             f"{name} has {len(times)} times for {runs} lineages: give one, or one for each seed"
         )
     return np.array([integer(name, time) for time in times])
-
-
-def _heard(
-    transmit: Channel, languages: FloatArray, seeds: Sequence[int], generation: int
-) -> FloatArray:
-    """What each lineage's learner hears of ``languages[run, example, output]``."""
-    heard = []
-    for said, seed in zip(languages, seeds, strict=True):
-        rng = random_stream(seed, generation, 1)  # apart from the weights' and the lessons'
-        heard.append(matrix("the result of transmit", transmit(said, rng)))
-        if heard[-1].shape != said.shape:
-            raise ValueError(f"transmit returned shape {heard[-1].shape}, but needs {said.shape}")
-    return np.array(heard)
-
-
-def _lessons(seeds: Sequence[int], generation: int, data: Dataset, shown: int) -> IntArray:
-    """The rows that each lineage's learner is shown."""
-    # The weights use other streams, so every architecture gets the same examples.
-    orders = [random_stream(seed, generation, 0).permutation(data.examples) for seed in seeds]
-    return np.sort(np.array(orders)[:, :shown])
 
 
 def _learner(

@@ -1,6 +1,4 @@
-import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from multiprocessing import get_context
 
@@ -38,20 +36,6 @@ def test_process_pool():
             sweep(JOBS[0], ["not data"], executor=pool)
 
 
-def test_function_of_a_notebook_is_explained(monkeypatch):
-    def job(setting):
-        return setting
-
-    # As in a notebook: this process finds the function in __main__, and a fresh one does not.
-    job.__module__, job.__qualname__ = "__main__", "job"
-    monkeypatch.setattr(sys.modules["__main__"], "job", job, raising=False)
-    with (
-        ProcessPoolExecutor(1, get_context("spawn")) as pool,
-        pytest.raises(BrokenProcessPool, match=r"could not import.*notebook.*\.py file"),
-    ):
-        sweep(job, [1, 2], executor=pool)
-
-
 def test_dask_cluster():
     with Client(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
@@ -76,6 +60,6 @@ def test_a_failed_job_raises_its_own_error_or_returns_it(executor):
 
 
 @pytest.mark.parametrize("settings", [{"a": [1, 2]}, pandas.DataFrame({"a": [1, 2]}), "a"])
-def test_settings_that_yield_names_get_a_warning(settings):
-    with pytest.warns(UserWarning, match=r"the jobs get \['a'\]"):
-        assert sweep(str, settings) == ["a"]
+def test_settings_that_would_yield_names_are_refused(settings):
+    with pytest.raises(TypeError, match=r"the jobs would get \['a'\]"):
+        sweep(str, settings)

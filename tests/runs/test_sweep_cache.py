@@ -5,6 +5,8 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
+from collections import OrderedDict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -14,6 +16,7 @@ import pytest
 import torch
 from dask.distributed import Client
 
+import systematicity
 from systematicity import linear, sweep
 
 
@@ -202,5 +205,87 @@ def test_trouble_with_a_file_loses_no_result(tmp_path):
 
 
 def test_a_job_that_cannot_be_hashed_is_refused_before_it_runs(tmp_path):
-    with pytest.raises(TypeError, match=r"cache= needs to pickle.*lock"):
+    with pytest.raises(TypeError, match=r"a copy of its setting.*lock"):
         sweep(partial(pytest.fail, threading.Lock()), [1], cache=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (OrderedDict(add=2, times=5), OrderedDict(times=5, add=2)),
+        (OrderedDict({1: 2, "a": 3}), OrderedDict({1: 4, "a": 3})),
+        (np.ma.array([1, 2, 3], mask=[1, 0, 0]), np.ma.array([1, 2, 3], mask=[0, 0, 1])),
+        (np.zeros(2, np.int64), np.zeros(2, np.float64)),
+        (np.sin, np.cos),
+        (np.random.default_rng(0), np.random.default_rng(1)),
+    ],
+)
+def test_settings_that_differ_never_share_an_entry(tmp_path, pair):
+    first, second = ([sweep(stamp, [setting], cache=tmp_path) for setting in pair] for _ in "12")
+    assert first == second
+    assert first[0] != first[1]
+
+
+def test_a_setting_that_came_from_the_cache_is_the_same_setting(tmp_path):
+    def study():
+        data = sweep(lambda n: [np.ones(n), np.ones(n), {"a", "b"}], [2], cache=tmp_path)
+        return sweep(stamp, data, cache=tmp_path)
+
+    assert study() == study()
+
+
+@pytest.mark.parametrize("package", [systematicity, np])
+def test_a_new_version_of_a_package_runs_the_job_again(tmp_path, monkeypatch, package):
+    def job(setting):
+        return stamp(linear.Network(), np.ones(1))
+
+    first = sweep(job, [1], cache=tmp_path)
+    assert sweep(job, [1], cache=tmp_path) == first
+    monkeypatch.setattr(package, "__version__", "99")
+    assert sweep(job, [1], cache=tmp_path) != first
+
+
+def test_a_warning_is_given_again_from_the_cache(tmp_path):
+    def job(setting):
+        warnings.warn("out of range", RuntimeWarning, stacklevel=1)
+        return stamp(setting)
+
+    results = []
+    for _ in range(2):
+        with pytest.warns(RuntimeWarning, match="out of range") as caught:
+            results.append(sweep(job, [1], cache=tmp_path))
+        assert caught[0].filename == __file__
+    assert results[0] == results[1]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    sweep(abs, [1], cache="~/jobs")
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
+def test_resuming_clears_its_own_drafts_and_leaves_other_files(tmp_path):
+    sweep(abs, [1], cache=tmp_path)
+    [entry] = tmp_path.iterdir()
+    entry.rename(entry.with_suffix(".0123.part"))
+    others = {tmp_path / "film.part", tmp_path / f"{'0' * 40}-0.pickle"}
+    for path in others:
+        path.touch()
+    assert sweep(abs, [1], cache=tmp_path) == [1]
+    assert set(tmp_path.iterdir()) == {entry, *others}
+
+
+@pytest.mark.parametrize(
+    ("seed", "draw"), [(np.random.seed, np.random.rand), (torch.manual_seed, torch.rand)]
+)
+def test_another_global_seed_is_another_sweep(tmp_path, seed, draw):
+    def study(first=None, job=lambda n: (float(draw(n)[0]), stamp(n))):
+        if first is not None:
+            seed(first)
+        return sweep(job, [1], cache=tmp_path)[0]
+
+    one = study(1)
+    assert study() == study(1) == one  # as when a cell is run again
+    assert study(2)[0] != one[0] == study(1)[0]
+    assert study(1, stamp) == study(2, stamp)  # it draws nothing
