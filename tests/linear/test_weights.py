@@ -102,7 +102,10 @@ def test_every_learner_of_a_chain_starts_from_the_same_weights():
         (lambda: linear.Weights([np.ones((2, 3, 3)), np.ones((3, 3, 3))]), r"\[2, 3\] runs"),
         (lambda: train(linear.Weights([W1.T, W2.T])), "11×30, 30×10.*needs 30×11, 10×30"),
         (lambda: train(linear.Weights([W2 @ W1])), "depth=2"),
-        (lambda: train(linear.Weights([[W1, W2]] * 2)), "2 module.*has 1"),
+        (
+            lambda: train(linear.Weights([[W1, W2]] * 2)),
+            "10×30; 30×11.*needs 30×11, 10×30: .* each module",
+        ),
         (lambda: train([W1, W2]), "init must be of type.*Weights"),
     ],
 )

@@ -163,6 +163,13 @@ def test_labels_that_cannot_be_matched_are_refused(call, message):
         call()
 
 
+def test_an_index_is_taken_for_row_numbers_only_where_they_are_its_labels():
+    frame = pd.DataFrame({"x": [5, 6, 7]})
+    assert_array_equal(Dataset(frame, frame).subset(frame.index[[2, 0]]).inputs, [[7], [5]])
+    with pytest.raises(ValueError, match="isin"):
+        Dataset(frame[::-1], frame).subset(frame.index[[2, 0]])
+
+
 def test_without_labels_on_both_sides_positions_count():
     for targets in (Y.to_numpy(), Y.to_numpy().tolist(), pd.DataFrame(Y.to_numpy())):
         run = METHODS[0](SEEN, test=Dataset(X, targets))

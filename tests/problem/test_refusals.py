@@ -120,12 +120,6 @@ def test_a_mask_of_zeros_and_ones():
     assert_array_equal(data.subset([0, 1]).subset([1, 0, 1]).inputs, [[6], [5], [6]])
 
 
-@pytest.mark.parametrize("train", [linear.train, relu.train])
-def test_a_simulation_that_would_take_days(train):
-    with pytest.raises(RuntimeWarning, match="many hours"):  # as an error, so that it stops
-        train(Network(), CARS, **HOW | {"epochs": [0, 10**10]})
-
-
 @pytest.mark.parametrize("init", [linear.Aligned(), linear.Orthogonal(), Gaussian()])
 def test_a_prediction_for_a_very_late_epoch_stops_when_learning_does(init):
     law = linear.predict(Network(), CARS, init=init, learning_rate=0.1, epochs=[0, 10**10])

@@ -1,6 +1,7 @@
 """Turning whatever a reader has into read-only arrays of finite numbers."""
 
 import math
+import re
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -14,6 +15,7 @@ FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 
 LARGEST = 1e60  # fourth powers of the data must not overflow
+_NUMERAL = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def flip(matrices: FloatArray) -> FloatArray:
@@ -70,7 +72,7 @@ def _numbers(name: str, values: Any) -> FloatArray:
     for (row, column), cell in np.ndenumerate(cells):
         if cell is None or type(cell).__name__ == "NAType":
             cells[row, column] = np.nan
-        elif _is_numeral(cell):
+        elif isinstance(cell, str) and _NUMERAL.fullmatch(cell):
             # One "?" in a file turns its whole column into text, so look on for the real culprit.
             numeral = numeral or f"{cell!r}, in {_place(values, row, column)}"
         elif not isinstance(cell, Real | Decimal | np.bool_):
@@ -82,17 +84,6 @@ def _numbers(name: str, values: Any) -> FloatArray:
     if numeral:
         raise ValueError(f"{name} has text, {numeral}: convert it, as with .astype(float)")
     return cells.astype(float)
-
-
-def _is_numeral(cell: object) -> bool:
-    """Whether a cell is text that spells a number."""
-    if not isinstance(cell, str | bytes):
-        return False
-    try:
-        float(cell)
-    except ValueError:
-        return False
-    return True
 
 
 def _place(values: Any, row: int, column: int) -> str:

@@ -37,7 +37,7 @@ def require_descent(
     loss: ArrayLike, reference: ArrayLike, learning_rate: float | None, most: float = BLOW_UP
 ) -> None:
     """Raise if a loss is not finite, or is over ``most`` times the ``reference`` where it began."""
-    if not np.all(np.isfinite(loss) & np.less_equal(loss, np.multiply(most, reference))):
+    if not (np.isfinite(loss) & np.less_equal(loss, np.multiply(most, reference))).all():
         raise diverged(learning_rate)
 
 

@@ -28,7 +28,7 @@ def places(wanted: Labels, given: Labels, what: str) -> list[int] | slice:
     missing = [label for label in wanted if label not in place]
     if not missing and len(wanted) == len(set(wanted)) == len(given):
         return [place[label] for label in wanted]
-    if len(missing) == len(wanted) and (_numbered(wanted) or _numbered(given)):
+    if len(missing) == len(wanted) and (numbered(wanted) or numbered(given)):
         return slice(None)
     odd = missing or sorted(place.keys() - set(wanted), key=str)
     fault = f"only one has '{odd[0]}'" if odd else "a label occurs twice"
@@ -38,5 +38,6 @@ def places(wanted: Labels, given: Labels, what: str) -> list[int] | slice:
     )
 
 
-def _numbered(labels: Labels) -> bool:
+def numbered(labels: Labels) -> bool:
+    """Whether these labels only count from 0, as a data frame's do by default."""
     return all(str(label) == str(index) for index, label in enumerate(labels))

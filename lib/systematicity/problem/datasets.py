@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from systematicity._guards.arguments import instance, integer, integers, number
 from systematicity._guards.arrays import LARGEST, FloatArray, frozen, matrix
-from systematicity._guards.labels import Labels, Names, labels_of, places
+from systematicity._guards.labels import Labels, Names, labels_of, numbered, places
 from systematicity._guards.memory import require_floats
 from systematicity._runs.results import ReadOnly
 from systematicity.problem.whitening import Step, coarseness, require_signal, whiten, whitening
@@ -209,6 +209,8 @@ def _blocks(name: str, systematic: int | None, width: int) -> Blocks:
 
 def _row_numbers(rows: Any, examples: int, labels: Labels) -> list[int]:
     """Row numbers, from row numbers or from a mask."""
+    if hasattr(rows, "get_indexer") and not numbered(labels):  # a pandas index
+        raise ValueError("rows holds labels, not row numbers: use the mask frame.index.isin(rows)")
     its_labels, _ = labels_of(rows)
     rows = rows.tolist() if hasattr(rows, "tolist") else rows
     if isinstance(rows, Iterable) and not isinstance(rows, range | str | bytes):

@@ -12,13 +12,14 @@ from systematicity._guards.arrays import IntArray
 from systematicity._guards.divergence import require_stable
 from systematicity._guards.memory import require_floats
 from systematicity._guards.warnings import warn
-from systematicity._runs.progress import progress
 from systematicity.problem.datasets import Dataset, columns_of, matched
 from systematicity.problem.networks import Module, Network, Part, by_writers, parts_of, weight_count
 from systematicity.problem.results import Settings
 from systematicity.problem.starts import Layers, Start
 
-MOST_STEPS = 10**9  # even the smallest problem takes hours over so many
+Doubt = tuple[float, str]  # an estimate of a theory's relative error, and its cause
+
+_REFUSED = 0.2
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,27 @@ class Request:
         """
         if self.net.depth > 1:
             return
-        shown = self.data.inputs if rows is None else self.data.inputs[rows]
+        parts = dict(zip(self.modules, self.parts, strict=True))
         for writers in by_writers(self.modules):
-            read = shown[..., [column for module in writers for column in module.inputs]]
-            longest = np.linalg.svd(read, compute_uv=False).max(initial=0)
-            require_stable(longest**2 / read.shape[-2], self.learning_rate)
+            if rows is None and len(writers) == 1:
+                variances = parts[writers[0]].space.variances  # which training needs anyway
+            else:
+                read = np.hstack([parts[module].inputs for module in writers])
+                read = read if rows is None else read[rows]
+                variances = np.linalg.svd(read, compute_uv=False) ** 2 / read.shape[-2]
+            require_stable(variances.max(initial=0), self.learning_rate)
+
+    def heed(self, doubts: Iterable[Doubt], small: float) -> None:
+        """Warn of the gravest doubt unless its error is ``small``, and refuse if it is large."""
+        error, cause = (0, "") if self.extrapolate else max(doubts, default=(0, ""))
+        estimate = f"about {error:.0%}" if error < 1 else "more than its own size"
+        if error > _REFUSED:
+            raise ValueError(
+                f"the theory does not cover this, and may be off by {estimate}, because {cause}. "
+                "Simulate with train, or give extrapolate=True to watch the theory fail"
+            )
+        if error > small:
+            warn(f"the prediction is rough, and may be off by {estimate}, because {cause}")
 
     def settings(self, method: str, **options: Any) -> Settings:
         """What a result remembers of this request."""
@@ -91,10 +108,3 @@ def accept_test(data: Dataset, test: Dataset | None) -> Dataset | None:
     """The test set to use: its columns in the order of ``data``'s, and whitened as they were."""
     columns = columns_of(instance("data", data, Dataset))
     return None if test is None else matched(test, columns, "test")
-
-
-def every_epoch(last: int) -> Iterable[int]:
-    """The epochs 0 … ``last`` of a simulation, with a progress bar."""
-    if last > MOST_STEPS:
-        warn(f"simulating {last:,} epochs will take many hours: use fewer, or predict")
-    return progress(range(last + 1), "training")

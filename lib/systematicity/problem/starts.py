@@ -67,6 +67,12 @@ def random_stream(seed: int, *purpose: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=purpose))
 
 
+def _size(name: str, value: float, smallest: float = 1 / LARGEST) -> float:
+    if not smallest < number(name, value) < LARGEST:
+        raise ValueError(f"{name}={value:g} must be between {smallest:g} and {LARGEST:g}")
+    return float(value)
+
+
 @dataclass(frozen=True)
 class Gaussian(Start):
     """Independent random weights, with mean 0.
@@ -88,11 +94,7 @@ class Gaussian(Start):
     seeds: Sequence[int] = (0,)
 
     def __post_init__(self) -> None:
-        vars(self).update(scale=number("scale", self.scale), seeds=indices("seeds", self.seeds))
-        if not 1 / LARGEST < self.scale < LARGEST:
-            raise ValueError(
-                f"scale={self.scale:g} must be between {1 / LARGEST:g} and {LARGEST:g}"
-            )
+        vars(self).update(scale=_size("scale", self.scale), seeds=indices("seeds", self.seeds))
 
     def weights(self, net: Network, parts: Sequence[Part], generation: int = 0) -> Layers:
         streams = [random_stream(seed, generation) for seed in self.seeds]
@@ -124,9 +126,7 @@ class Aligned(Start):
     strength: float = 1e-4
 
     def __post_init__(self) -> None:
-        vars(self).update(strength=number("strength", self.strength))
-        if self.strength >= LARGEST:
-            raise ValueError(f"strength={self.strength:g} must be below {LARGEST:g}")
+        vars(self).update(strength=_size("strength", self.strength, smallest=0))
 
     def weights(self, net: Network, parts: Sequence[Part], generation: int = 0) -> Layers:
         spectra = [part.spectrum for part in parts]
@@ -165,9 +165,7 @@ class Orthogonal(Start):
     size: float = 0.1
 
     def __post_init__(self) -> None:
-        vars(self).update(size=number("size", self.size))
-        if not 1 / LARGEST < self.size < LARGEST:
-            raise ValueError(f"size={self.size:g} must be between {1 / LARGEST:g} and {LARGEST:g}")
+        vars(self).update(size=_size("size", self.size))
 
     def weights(self, net: Network, parts: Sequence[Part], generation: int = 0) -> Layers:
         require_two_layers(net)
@@ -247,8 +245,11 @@ class Weights(Start, ReadOnly):
         vars(self).update(layers=tuple(batches), seeds=seeds)
 
     def __repr__(self) -> str:
-        shapes = "; ".join(_describe(w.shape[1:] for w in module) for module in self.layers)
-        return f"<Weights for {self.runs} run{'s' * (self.runs > 1)}: {shapes}>"
+        return f"<Weights for {self.runs} run{'s' * (self.runs > 1)}: {self._shapes}>"
+
+    @property
+    def _shapes(self) -> str:
+        return _describe([layer.shape[1:] for layer in module] for module in self.layers)
 
     @property
     def runs(self) -> int:
@@ -256,19 +257,12 @@ class Weights(Start, ReadOnly):
         return len(self.layers[0][0])
 
     def weights(self, net: Network, parts: Sequence[Part], generation: int = 0) -> Layers:
-        if len(self.layers) != len(parts):
+        if self._shapes != (needed := _describe(layer_shapes(net, part) for part in parts)):
             raise ValueError(
-                f"init has weights for {len(self.layers)} module(s), but the network has "
-                f"{len(parts)}: give one list of layers for each module"
+                f"init has layers of shape {self._shapes}, but with depth={net.depth} and "
+                f"hidden={net.hidden} on this data the network needs {needed}: give a list for "
+                "each module, with each layer as [to, from] and the input layer first"
             )
-        for index, (module, part) in enumerate(zip(self.layers, parts, strict=True)):
-            given, needed = [layer.shape[1:] for layer in module], layer_shapes(net, part)
-            if given != needed:
-                raise ValueError(
-                    f"init gives module {index} layers of shape {_describe(given)}, but with "
-                    f"depth={net.depth} and hidden={net.hidden} on this data it needs "
-                    f"{_describe(needed)}: each is [to, from], input layer first"
-                )
         layers = [list(module) for module in self.layers]
         for own, part, (read, written) in zip(layers, parts, self._names, strict=False):
             reads, writes = part.names
@@ -322,5 +316,5 @@ def _layer(name: str, values: Any) -> FloatArray:
     return frozen(array if array.ndim == 3 else array[None])
 
 
-def _describe(shapes: Iterable[tuple[int, ...]]) -> str:
-    return ", ".join("×".join(map(str, shape)) for shape in shapes)
+def _describe(modules: Iterable[Iterable[tuple[int, ...]]]) -> str:
+    return "; ".join(", ".join(f"{to}×{source}" for to, source in shapes) for shapes in modules)

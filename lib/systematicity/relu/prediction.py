@@ -7,15 +7,13 @@ import numpy as np
 
 from systematicity._guards.arrays import LARGEST, FloatArray, IntArray
 from systematicity._guards.divergence import require_stable
-from systematicity._guards.doubts import Doubt, weigh
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Network, as_index, by_writers
-from systematicity.problem.requests import Request, accept
-from systematicity.problem.results import loss
+from systematicity.problem.requests import Doubt, Request, accept
 from systematicity.problem.starts import Gaussian
 from systematicity.relu.kernels import tangent_kernel
 from systematicity.relu.network import forward, schedule
-from systematicity.relu.results import Trajectory
+from systematicity.relu.results import Trajectory, measured
 
 _SMALL = 0.1  # even thousands of units leave a network a few percent from its limit
 
@@ -76,7 +74,6 @@ def predict(
     0.3
     """
     request = accept(net, data, init, learning_rate, test, extrapolate)
-    test = request.test
     if not isinstance(init, Gaussian):
         raise TypeError(
             f"the kernel is an average over Gaussian weights, so init cannot be "
@@ -88,17 +85,9 @@ def predict(
     times = schedule(request, epochs)
 
     outputs, travel, step = _solve(request, size, times)
-    if net.depth > 1 and not request.extrapolate:  # one layer has no gates, and its theory is exact
-        weigh(_doubts(request, size, travel, step), _SMALL)
-    seen, unseen = np.split(outputs, [data.examples], axis=2)
-    return Trajectory(
-        epochs=times,
-        loss=loss(seen, data.targets),
-        outputs=seen,
-        test_loss=loss(unseen, test.targets) if test else None,
-        test_outputs=unseen if test else None,
-        settings=request.settings("relu.predict"),
-    )
+    if net.depth > 1:  # one layer has no gates, and its theory is exact
+        request.heed(_doubts(request, size, travel, step), _SMALL)
+    return measured(request, "relu.predict", times, outputs)
 
 
 def _solve(request: Request, size: float, times: IntArray) -> tuple[FloatArray, float, float]:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from systematicity._guards.arrays import FloatArray, IntArray
 from systematicity._runs.results import Labelled
 from systematicity.problem.networks import Module
-from systematicity.problem.results import Result
+from systematicity.problem.requests import Request
+from systematicity.problem.results import Result, loss
 from systematicity.problem.speakers import Speaker
 from systematicity.problem.starts import Weights
 from systematicity.relu.network import forward
@@ -39,6 +42,14 @@ class Trajectory(Result):
             "test_outputs": ((*axes, "test_example", "output"), self.test_outputs),
         }
         return arrays, {"epoch": (("epoch",), self.epochs), "time": (("epoch",), self.time)}
+
+
+def measured(request: Request, method: str, epochs: IntArray, outputs: FloatArray) -> Trajectory:
+    """The course of ``outputs[run, time, example, output]``, in which test examples come last."""
+    seen, unseen = np.split(outputs, [request.data.examples], axis=2)
+    on_test = (loss(unseen, request.test.targets), unseen) if request.test else (None, None)
+    settings = request.settings(method)
+    return Trajectory(epochs, loss(seen, request.data.targets), seen, *on_test, settings=settings)
 
 
 @dataclass(frozen=True, eq=False)

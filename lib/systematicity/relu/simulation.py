@@ -6,13 +6,14 @@ import numpy as np
 
 from systematicity._guards.arrays import FloatArray, flip
 from systematicity._guards.divergence import ROUND_OFF, require_descent
+from systematicity._runs.progress import progress
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.networks import Network, as_index
-from systematicity.problem.requests import Request, accept, every_epoch
+from systematicity.problem.requests import Request, accept
 from systematicity.problem.results import loss
 from systematicity.problem.starts import Aligned, Layers, Orthogonal, Start, weights_on
 from systematicity.relu.network import forward, schedule
-from systematicity.relu.results import Run
+from systematicity.relu.results import Run, measured
 
 
 def train(
@@ -62,7 +63,6 @@ def train(
     array([-1.,  1.,  1., -1.])
     """
     request = accept(net, data, init, learning_rate, test)
-    test = request.test
     if isinstance(init, Aligned | Orthogonal):
         raise TypeError(
             f"an {type(init).__name__} start is made for a linear network, and would leave most "
@@ -72,32 +72,25 @@ def train(
     request.require_stable()
 
     weights = [[layer.copy() for layer in module] for module in request.initial_weights()]
-    outputs = np.empty((init.runs, len(times), *data.targets.shape))
-    test_outputs = np.empty((init.runs, len(times), *test.targets.shape)) if test else None
-    modules, width, done = request.modules, data.widths[1], 0
+    (examples, width), test = data.targets.shape, request.test
+    outputs = np.empty((init.runs, len(times), examples + (test.examples if test else 0), width))
+    modules, done = request.modules, 0
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported as an error
         for epoch, said in enumerate(_descend(request, weights, int(times[-1]))):
             if epoch == times[done]:
-                outputs[:, done] = said
-                if test and test_outputs is not None:
-                    test_outputs[:, done], _ = forward(modules, weights, test.inputs, width)
+                outputs[:, done, :examples] = said
+                if test:
+                    outputs[:, done, examples:], _ = forward(modules, weights, test.inputs, width)
                 done += 1
-    return Run(
-        epochs=times,
-        loss=loss(outputs, data.targets),
-        outputs=outputs,
-        test_loss=loss(test_outputs, test.targets) if test and test_outputs is not None else None,
-        test_outputs=test_outputs,
-        final_weights=weights_on(request.parts, weights, init.seeds),
-        _modules=modules,
-        settings=request.settings("relu.train"),
-    )
+    course = vars(measured(request, "relu.train", times, outputs))
+    last = weights_on(request.parts, weights, init.seeds)
+    return Run(**course, final_weights=last, _modules=modules)
 
 
 def _descend(request: Request, weights: Layers, last: int) -> Iterator[FloatArray]:
     """Yield the outputs at epochs 0 … ``last``, changing ``weights`` in place between them."""
     data, rate = request.data, request.learning_rate
-    for epoch in every_epoch(last):
+    for epoch in progress(range(last + 1), "training"):
         outputs, activities = forward(request.modules, weights, data.inputs, data.widths[1])
         now = loss(outputs, data.targets)
         if epoch == 0:

@@ -14,10 +14,11 @@ import numpy as np
 
 from systematicity._guards.arrays import FloatArray, IntArray, flip
 from systematicity._guards.divergence import ROUND_OFF, diverged, require_descent
+from systematicity._runs.progress import progress
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import RowSpace
 from systematicity.problem.networks import Module, as_index, share_outputs
-from systematicity.problem.requests import Request, every_epoch
+from systematicity.problem.requests import Request
 from systematicity.problem.results import loss
 from systematicity.problem.starts import Layers
 
@@ -162,7 +163,7 @@ class Descent:
         """
         wanted, last = iter(epochs), int(epochs[-1])
         due, kept = int(next(wanted)), []
-        for epoch in every_epoch(last):
+        for epoch in progress(range(last + 1), "training"):
             if epoch > 0:
                 self._step()
             if epoch % _STRETCH == 0 and not all(np.isfinite(m[0]).all() for m in self.layers):

@@ -1,19 +1,21 @@
 """Training networks, and recording what they do."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from systematicity._guards.arguments import flag, recorded
-from systematicity._guards.arrays import FloatArray, IntArray, flip
+from systematicity._guards.arrays import FloatArray, flip
 from systematicity.linear.simulation.descent import Descent, condensed
 from systematicity.problem.datasets import Dataset
 from systematicity.problem.modes import entry_means
 from systematicity.problem.networks import Network, weight_count, whole_map
 from systematicity.problem.requests import Request, accept
-from systematicity.problem.results import Run, Settings, block_norms, loss
+from systematicity.problem.results import Run, block_norms, loss
 from systematicity.problem.starts import Layers, Start, weights_on
+
+Readings = dict[object, FloatArray]  # by name, by module for strengths, and by layer for weights
 
 _CACHE = 2**17  # floats that are measured together: they should fit in the processor's cache
 
@@ -83,11 +85,24 @@ def train(
     inputs, targets = request.data.inputs, request.data.targets
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported as an error
         descent = Descent(request, request.initial_weights(), inputs, targets, spaces)
-        recorder = _Recorder(request, descent, times, *keep)
-        for layers in descent.course(times, at_once):
-            recorder.measure(layers)
+        course = descent.course(times, at_once)
+        history = _joined(_readings(request, descent, course, *keep), len(times))
         descent.require_descended(descent.layers)
-    return recorder.result(asked.settings("train"))
+
+    modules = range(len(request.modules))
+    weights = (tuple(history[index, depth] for depth in range(net.depth)) for index in modules)
+    return Run(
+        epochs=times,
+        loss=history["loss"],
+        block_norms=history["norms"],
+        mode_strengths=tuple(history[index] for index in modules),
+        final_map=whole_map(request.modules, descent.maps(descent.layers), data),
+        test_loss=history.get("test_loss"),
+        maps=history.get("maps"),
+        weights=tuple(weights) if record_weights else None,
+        final_weights=weights_on(request.parts, descent.weights(descent.layers), init.seeds),
+        settings=asked.settings("train"),
+    )
 
 
 def _reading_floats(request: Request) -> int:
@@ -98,63 +113,36 @@ def _reading_floats(request: Request) -> int:
     return 2 * weight_count(net, request.parts) + 3 * outputs * inputs + activity
 
 
-class _Recorder:
-    """The measurements of a run, filled in a stretch of epochs at a time."""
+def _readings(
+    request: Request, descent: Descent, course: Iterable[Layers], maps: bool, weights: bool
+) -> Iterator[Readings]:
+    """The measurements of each stretch of epochs, as ``[time, run, ...]``."""
+    probes = [  # each module's modes, in the coordinates in which its weights move
+        (part.spectrum.output_vectors, flip(part.space.basis) @ part.spectrum.input_vectors)
+        for part in request.parts
+    ]
+    for layers in course:
+        whole = whole_map(request.modules, descent.maps(layers), request.data)
+        now: Readings = {"loss": descent.loss(layers), "norms": block_norms(whole, request.data)}
+        for index, pathway in enumerate(descent.pathways):
+            each = pathway.strengths(layers[index], *probes[index])
+            now[index] = entry_means(each, request.parts[index].spectrum.multiplicities)
+        if request.test:
+            now["test_loss"] = loss(request.test.inputs @ flip(whole), request.test.targets)
+        if maps:
+            now["maps"] = whole
+        for index, module in enumerate(descent.weights(layers) if weights else ()):
+            now |= {(index, depth): layer for depth, layer in enumerate(module)}
+        yield now
 
-    def __init__(
-        self, request: Request, descent: Descent, epochs: IntArray, maps: bool, weights: bool
-    ) -> None:
-        self.request, self.descent, self.epochs = request, descent, epochs
-        self.keep_maps, self.keep_weights = maps, weights
-        self.probes = [  # each module's modes, in the coordinates in which its weights move
-            (part.spectrum.output_vectors, flip(part.space.basis) @ part.spectrum.input_vectors)
-            for part in request.parts
-        ]
-        self.history: dict[object, FloatArray] = {}
-        self.done = 0
 
-    def measure(self, layers: Layers) -> None:
-        """Record the next epochs, which are the leading axis of every array."""
-        request, test = self.request, self.request.test
-        maps = whole_map(request.modules, self.descent.maps(layers), request.data)
-        self._record("loss", self.descent.loss(layers))
-        self._record("block_norms", block_norms(maps, request.data))
-        for index, pathway in enumerate(self.descent.pathways):
-            each = pathway.strengths(layers[index], *self.probes[index])
-            self._record(index, entry_means(each, request.parts[index].spectrum.multiplicities))
-        if test is not None:
-            self._record("test_loss", loss(test.inputs @ flip(maps), test.targets))
-        if self.keep_maps:
-            self._record("maps", maps)
-        if self.keep_weights:
-            for index, module in enumerate(self.descent.weights(layers)):
-                for depth, layer in enumerate(module):
-                    self._record((index, depth), layer)
-        self.final_map = maps[-1].copy()
-        self.done += len(maps)
-
-    def result(self, settings: Settings) -> Run:
-        """Everything that was recorded."""
-        history, modules = self.history, range(len(self.request.modules))
-        depths = range(self.request.net.depth)
-        weights = (tuple(history[index, depth] for depth in depths) for index in modules)
-        final_weights = self.descent.weights(self.descent.layers)
-        return Run(
-            epochs=self.epochs,
-            loss=history["loss"],
-            block_norms=history["block_norms"],
-            mode_strengths=tuple(history[index] for index in modules),
-            final_map=self.final_map,
-            test_loss=history.get("test_loss"),
-            maps=history.get("maps"),
-            weights=tuple(weights) if self.keep_weights else None,
-            final_weights=weights_on(self.request.parts, final_weights, self.request.init.seeds),
-            settings=settings,
-        )
-
-    def _record(self, key: object, values: FloatArray) -> None:
-        """Store ``values[time, run, ...]`` in a history of ``[run, time, ...]``."""
-        times, runs, *shape = values.shape
-        if key not in self.history:
-            self.history[key] = np.empty((runs, len(self.epochs), *shape))
-        self.history[key][:, self.done : self.done + times] = values.swapaxes(0, 1)
+def _joined(stretches: Iterable[Readings], times: int) -> Readings:
+    """The stretches end to end, as ``[run, time, ...]``. They are never all held at once."""
+    history, done = Readings(), 0
+    for stretch in stretches:
+        for key, values in stretch.items():
+            if done == 0:
+                history[key] = np.empty((values.shape[1], times, *values.shape[2:]))
+            history[key][:, done : done + len(values)] = values.swapaxes(0, 1)
+        done += len(values)
+    return history

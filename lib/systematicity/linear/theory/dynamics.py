@@ -14,12 +14,12 @@ from systematicity._guards.arguments import flag, integer, number, recorded
 from systematicity._guards.arrays import FloatArray, IntArray, plain
 from systematicity._guards.divergence import ROUND_OFF, diverged, require_descent, require_stable
 from systematicity._runs.progress import progress
-from systematicity.problem.requests import MOST_STEPS
 
 Field = Callable[[FloatArray], FloatArray]
 
 _LOOK = 1000  # steps between looks for overflow, and for a standstill
 _PATIENCE = 10**5  # steps that take only seconds
+_MOST_STEPS = 10**9  # even one mode takes hours over so many
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _steps(velocity: Field, w: FloatArray, clock: Clock) -> FloatArray:
                 if rests.size:
                     path[done:] = _steps(velocity, w, replace(clock, epochs=rests))[which]
                 break
-            if epoch >= _PATIENCE and last > MOST_STEPS:
+            if epoch >= _PATIENCE and last > _MOST_STEPS:
                 raise ValueError(
                     f"epoch {last} is hours of finite steps away, and the modes are still moving "
                     f"at epoch {epoch}: use flow=True, or a larger learning_rate and fewer epochs"

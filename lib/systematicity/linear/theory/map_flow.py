@@ -8,12 +8,11 @@ from scipy import sparse
 from scipy.integrate import BDF
 
 from systematicity._guards.arrays import FloatArray
-from systematicity._guards.doubts import Doubt
 from systematicity._guards.memory import require_floats
 from systematicity.linear.theory.dynamics import Clock, Field, integrate
 from systematicity.linear.theory.trajectories import Maps
 from systematicity.problem.networks import share_outputs
-from systematicity.problem.requests import Request
+from systematicity.problem.requests import Doubt, Request
 
 ACCURACY = 1e-10
 _FEW_ENTRIES = 100  # for these, a Jacobian by finite differences costs next to nothing

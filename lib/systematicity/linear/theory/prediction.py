@@ -89,7 +89,7 @@ def predict(
     """
     request = accept(net, data, init, learning_rate, test, extrapolate)
     clock = _clock(request, epochs, flag("flow", flow))
-    validity.heed(request, validity.doubts_about_units(request, clock))
+    request.heed(validity.doubts_about_units(request, clock), validity.SMALL)
     if isinstance(init, Orthogonal):
         return _from_orthogonal(request, init.size, clock)
     validity.require_known_race(request)
@@ -115,21 +115,19 @@ def _from_small_weights(request: Request, scale: float, clock: Clock) -> Traject
     spectra = validity.independent_modes(request)
     validity.require_settling(request, spectra, clock)
     weights = request.initial_weights()
-    doubts = [
-        validity.doubts_about_scale(request, spectra, scale),
-        validity.doubts_about_mixing(request, spectra, weights, clock),
-    ]
+    doubts = [*validity.doubts_about_scale(request, spectra, scale)]
+    doubts += validity.doubts_about_mixing(request, spectra, weights, clock)
     if share_outputs(request.modules):
         modules = closed_forms(request)
         kind = np.repeat(np.arange(3), modules[0].counts)  # each mode has a start of its own
         starts = [walsh_start(m, w, kind) for m, w in zip(modules, weights, strict=True)]
         (race,) = races(request, kind)
         law = by_kind(request, [grow(*race, np.stack(starts, axis=-1), clock)], clock, kind)
-        doubts.append(validity.doubts_about_the_race(request, law))
+        doubts += validity.doubts_about_the_race(request, law)
     else:
         maps = [coupled_maps(modes, w, clock) for modes, w in zip(spectra, weights, strict=True)]
         law = from_maps(request, maps, clock)
-    validity.heed(request, *doubts)
+    request.heed(doubts, validity.SMALL)
     return law
 
 
@@ -151,7 +149,7 @@ def _from_orthogonal(request: Request, size: float, clock: Clock) -> Trajectory:
             f"these {cause}, so the modes are not learned separately, and finite steps have no "
             "theory: use flow=True for the limit of small steps, or simulate with train"
         )
-    validity.heed(request, map_flow.doubts_about_round_off(request, size))
+    request.heed(map_flow.doubts_about_round_off(request, size), validity.SMALL)
     return from_maps(request, map_flow.flowing_maps(request, size, clock), clock)
 
 

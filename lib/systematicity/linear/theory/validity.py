@@ -4,24 +4,22 @@ Each doubt estimates an error, as a share of the norm of the fully learned map.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 
 from systematicity._guards.arrays import FloatArray
 from systematicity._guards.divergence import require_stable
-from systematicity._guards.doubts import Doubt, weigh
 from systematicity.linear.theory.dynamics import Clock
 from systematicity.linear.theory.random_starts import mixture
 from systematicity.linear.theory.spectrum import Kinds, closed_forms, module_spectrum, spectrum
 from systematicity.problem.modes import Spectrum
 from systematicity.problem.networks import Part, share_outputs
-from systematicity.problem.requests import Request
+from systematicity.problem.requests import Doubt, Request
 from systematicity.problem.results import Trajectory
 from systematicity.problem.starts import Layers, require_room
 
 MISALIGNMENT_LIMIT = 1e-4  # a curve's relative error is of this order; float32 data stays below it
-_SMALL = 0.01  # an estimate gives only the order of an error, so this is half of what is promised
+SMALL = 0.01  # an estimate gives only the order of an error, so this is half of what is promised
 
 
 def require_known_race(request: Request) -> None:
@@ -67,12 +65,6 @@ def require_settling(
         below = np.arange(clock.depth)[:, None]
         routes = squares**below * squares.max() ** (clock.depth - 1 - below)
         require_stable((variances * routes.sum(axis=0)).max(), clock.learning_rate)
-
-
-def heed(request: Request, *doubts: Iterator[Doubt]) -> None:
-    """Warn of the gravest of these doubts, or refuse, unless the caller means to go too far."""
-    if not request.extrapolate:
-        weigh(chain(*doubts), _SMALL)
 
 
 def doubts_about_units(request: Request, clock: Clock) -> Iterator[Doubt]:
