@@ -131,11 +131,11 @@ def test_a_growing_start_warns_and_is_then_refused_unless_it_is_meant():
     assert at(0.1, extrapolate=True).loss[0, -1] < 1e-3
 
 
-def test_the_theory_can_be_watched_failing_on_data_that_it_does_not_cover():
-    data, how = FIGURE_1.subset(range(5)), {"learning_rate": 0.1, "epochs": [300]}
-    law = linear.predict(linear.Network(), data, init=linear.Aligned(), **how, extrapolate=True)
-    run = linear.train(linear.Network(), data, init=linear.Aligned(), **how)
-    assert law.loss > 1000 * run.loss
+@pytest.mark.parametrize("init", [linear.Aligned(), linear.Orthogonal(1e-3)])
+def test_the_theory_can_be_watched_failing_on_data_that_it_does_not_cover(init):
+    data, how = FIGURE_1.subset(range(5)), {"init": init, "learning_rate": 0.1, "epochs": [300]}
+    law = linear.predict(linear.Network(), data, **how, extrapolate=True)
+    assert law.loss > 1000 * linear.train(linear.Network(), data, **how).loss
 
 
 def test_step_that_is_unstable_across_modes_is_refused():

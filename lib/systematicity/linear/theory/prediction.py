@@ -139,6 +139,7 @@ def _from_orthogonal(request: Request, size: float, clock: Clock) -> Trajectory:
     # The flow of the map is exact on any data, so a flow need not put up with any misalignment.
     limit = map_flow.ACCURACY if clock.flow else validity.MISALIGNMENT_LIMIT
     aligned = all(modes.misalignment <= limit for modes in spectra)
+    aligned |= request.extrapolate and not clock.flow
     if closed_forms(request) or (aligned and not shared):
         validity.require_settling(request, spectra, clock, size)
         paths = [orthogonal.grow(*race, np.array(size), clock) for race in races(request)]
