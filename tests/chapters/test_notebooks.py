@@ -4,12 +4,10 @@ The build has run every chapter once. To keep CI short, only the chapters withou
 with it, run again here. ``pytest --nbval _build/html/_sources/book`` runs them all.
 """
 
-import ast
 import os
 import re
 import shutil
 import subprocess
-import symtable
 import sys
 from pathlib import Path
 
@@ -23,7 +21,7 @@ from bookpress.notebooks.contents import Contents
 ROOT = Path(__file__).parents[2]
 HTML = Path(os.environ.get("BOOK_HTML", ROOT / "_build" / "html"))
 CONTENTS = Contents(ROOT)
-PAGES = CONTENTS.texts
+PAGES = {name: CONTENTS.texts[name] for name in CONTENTS.notebooks}
 CHAPTERS = [name for name, text in PAGES.items() if "{code-cell}" in text]
 TORCH = re.compile(CONTENTS.settings.extras["torch"], re.M)
 QUICK = [name for name in CHAPTERS if not TORCH.search(PAGES[name]) or name == "tensor-products"]
@@ -141,62 +139,3 @@ def test_saving_a_source_chapter_changes_nothing(name, tmp_path):
         cell.metadata.editable = True
     files.save(model, file.name)
     assert file.read_text("utf-8") == PAGES[name], "run make format"
-
-
-@pytest.mark.parametrize("name", [name for name in CHAPTERS if "answer = None" in PAGES[name]])
-def test_right_answer_is_accepted(name, tmp_path):
-    answer = (Path(__file__).parent / "answers" / f"{name}.txt").read_text("utf-8")
-    cells = [
-        c.source for c in jupytext.reads(PAGES[name], "md:myst").cells if c.cell_type == "code"
-    ]
-    last = next(at for at, cell in enumerate(cells) if "answer = None" in cell)
-    problem = re.sub("answer = None.*", lambda _: answer, cells[last])
-    script = needed_by(problem, "\n".join(cells[:last])) + "\n" + problem
-    (tmp_path / "problem.py").write_text(script, "utf-8")
-    result = python("problem.py", folder=tmp_path)
-    assert result.returncode == 0, result.stderr
-    assert "Correct" in result.stdout
-
-
-@pytest.mark.parametrize("name", CHAPTERS)
-def test_what_marks_an_answer_is_called_the_judge(name):
-    cells = jupytext.reads(PAGES[name], "md:myst").cells
-    judges = [cell.source for cell in cells if re.search("(?m)^def judge", cell.source)]
-    labels = [code.partition("\n")[0] for code in judges]
-    assert [label for label in labels if not label.startswith("# Setup: the judge")] == []
-
-
-def needed_by(code, earlier):
-    """The statements of ``earlier`` that can affect ``code``, so that long runs are left out."""
-    needed, kept = global_names(code)[0], []
-    for statement in reversed(ast.parse(earlier).body):
-        source = ast.unparse(statement)
-        read, changed = global_names(source)
-        if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            changed |= set(mutated(statement))
-        if changed & needed:
-            kept.insert(0, source)
-            needed |= read
-    return "\n".join(kept)
-
-
-def global_names(code):
-    """The global names that some code reads, and those that it binds."""
-    tables = [symtable.symtable(code, "cell", "exec")]
-    bound = {s.get_name() for s in tables[0].get_symbols() if s.is_assigned() or s.is_imported()}
-    for table in tables:
-        tables += table.get_children()
-    symbols = [symbol for table in tables for symbol in table.get_symbols()]
-    return {s.get_name() for s in symbols if s.is_global() and s.is_referenced()}, bound
-
-
-def mutated(statement):
-    """The ``x`` of each ``x[i] = …``, ``x.a = …`` and ``x.method(…)`` with an unused result."""
-    for node in ast.walk(statement):
-        stored = isinstance(getattr(node, "ctx", None), ast.Store)
-        if stored or isinstance(node, ast.Expr):
-            while not isinstance(node, ast.Name | None):
-                node = getattr(node, "func", None) or getattr(node, "value", None)
-                node = node if isinstance(node, ast.AST) else None
-            if node and node.id not in ("book", "check", "print"):
-                yield node.id

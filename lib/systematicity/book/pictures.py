@@ -120,7 +120,8 @@ def wires(weights: ArrayLike, data: linear.CompositionalDataset, title: str = ""
     """A map drawn as wires, whose widths are its weights. A negative weight is dashed.
 
     The rule's wires, from bits to words, are blue, and the lookup table's, from tags to words, are
-    orange. Wires to names are grey. At most eight tags and eight names are drawn.
+    orange. Wires to names are grey. At most eight tags and eight names are drawn, and their
+    labels say if there are more.
 
     Parameters
     ----------
@@ -141,8 +142,10 @@ def wires(weights: ArrayLike, data: linear.CompositionalDataset, title: str = ""
     """
     shown = np.asarray(weights)[: data.n_y + 8, : data.n_x + 8]
     axes = book.canvas(3.4, 2.3)
-    tops = _units(axes, 1.6, 1, data.n_y, len(shown), ("words", "names"))
-    bottoms = _units(axes, 0.55, -1, data.n_x, shown.shape[1], ("bits", "tags"))
+    outputs, inputs = np.shape(weights)
+    names, tags = (f" (8 of {n})" * (n > 8) for n in (outputs - data.n_y, inputs - data.n_x))
+    tops = _units(axes, 1.6, 1, data.n_y, len(shown), ("words", f"names{names}"))
+    bottoms = _units(axes, 0.55, -1, data.n_x, shown.shape[1], ("bits", f"tags{tags}"))
     for (output, unit), weight in np.ndenumerate(shown):
         if abs(weight) > 0.005:
             source = book.SYSTEMATIC if unit < data.n_x else book.NON_SYSTEMATIC
