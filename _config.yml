@@ -12,7 +12,7 @@ launch_buttons:
   binderhub_url: https://mybinder.org
   notebook_interface: jupyterlab
 
-bookpress: # tools/bookpress/settings.py explains these
+bookpress: # tools/bookpress/README.md explains these
   package: systematicity
   extras:
     notebooks: ""

@@ -1,7 +1,9 @@
 """The chapters' code can be read, cell by cell, by someone who opens no fold."""
 
+import ast
 import builtins
 import re
+from collections import Counter
 from pathlib import Path
 
 import jupytext
@@ -69,6 +71,8 @@ def borrowed(statements, own):
             needs |= names(ast.unparse(statement.iter))[0] - own
             own |= names(f"{ast.unparse(statement.target)} = 0")[1]
             needs |= borrowed(statement.body, own)
+        elif isinstance(statement, ast.If):
+            needs |= borrowed([statement.test, *statement.body, *statement.orelse], own)
         elif isinstance(statement, ast.With):
             needs |= borrowed([ast.Expr(item.context_expr) for item in statement.items], own)
             own |= {x.optional_vars.id for x in statement.items if x.optional_vars}
@@ -87,7 +91,8 @@ def shared_and_rebound(sources):
     for statement in (x for tree in reversed(trees) for x in reversed(tree)):
         if getattr(statement, "name", None) in shared:  # a function reads when it is called
             shared |= names(ast.unparse(statement))[0]
-    return {name for name in shared if sum(name in names(source)[1] for source in sources) > 1}
+    bindings = Counter(name for source in sources for name in names(source)[1])
+    return {name for name in shared if bindings[name] > 1}
 
 
 def test_a_rebound_name_is_found():
@@ -100,7 +105,7 @@ def test_a_rebound_name_is_found():
 def test_a_notebooks_cells_can_be_run_again_and_need_no_later_cell(name):
     """Its passages with numbers are cells too, and its solutions come last."""
     code = [cell.source for cell in notebook(CONTENTS, name).cells if cell.cell_type == "code"]
-    assert not shared_and_rebound(code[1:]) - {"book"}
+    assert not shared_and_rebound(code[1:])
     known = set(dir(builtins))
     for source in code:
         read, bound = names(source)

@@ -12,7 +12,7 @@ from pybtex.database import parse_file
 from eqcheck.typesetting import spell, typeset
 
 ROOT = Path(__file__).parents[2]
-PAGES = {file.stem: file.read_text("utf-8") for file in sorted((ROOT / "book").glob("*.md"))}
+PAGES = {file.stem: file.read_text("utf-8") for file in sorted((ROOT / "book").glob("[!_]*.md"))}
 PARTS = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))["parts"]
 NUMBERED = [part["chapters"] for part in PARTS if part.get("numbered")]
 CHAPTERS = [Path(chapter["file"]).name for part in NUMBERED for chapter in part]

@@ -36,10 +36,10 @@ for judge, options in asked.items():
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_right_answer_is_accepted_and_a_malformed_one_is_explained(name, tmp_path):
-    answer = (Path(__file__).parent / "answers" / f"{name}.txt").read_text("utf-8")
+    answer = Path(__file__).parent / "answers" / f"{name}.txt"
     cells = jupytext.reads(PAGES[name], "md:myst").cells
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
-    code = re.sub("answer = None.*", lambda _: answer, code)
+    code = re.sub("answer = None.*", lambda _: answer.read_text("utf-8"), code)
     (tmp_path / "marking.py").write_text(RECORD + needed_for_marking(code) + TRY, "utf-8")
     command = [sys.executable, "marking.py"]
     result = subprocess.run(

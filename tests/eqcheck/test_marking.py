@@ -38,7 +38,7 @@ def test_no_answer_and_right_answers(capsys):
         (lambda x: unknown, apply, {}, "your function raises NameError"),  # noqa: F821
         (lambda x: None, apply, {}, "returns nothing .is a return missing"),
         (lambda x: None, apply, {"shape": ()}, "returns nothing.*expects one number.$"),
-        (lambda x: [[9]], apply, {"shape": (1,)}, r"\[\[9\]\].*expects an array of shape \(1,\)"),
+        (lambda x: [[9]], apply, {"shape": (1,)}, r"\(1, 1\).*expects an array of shape \(1,\)"),
         (np.ones((2, 1)), sum, {"shape": (2,)}, r"shape \(2, 1\). It should be .* shape \(2,\)"),
         (len, abs, {"expects": "a number"}, "is a function, which.*It should be a number.$"),
         (lambda x: x, apply, {}, "its gap from the simulation is 6, and should be 0."),

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from bookpress.printing import find_chromium
 
 ROOT = Path(__file__).parents[2]
-PAGES = [f"book/{file.stem}.html" for file in sorted((ROOT / "book").glob("*.md"))]
+PAGES = [f"book/{file.stem}.html" for file in sorted((ROOT / "book").glob("[!_]*.md"))]
 PAGES += ["genindex.html", "search.html"]
 PATIENCE = int(os.environ.get("BOOK_PATIENCE_MS", 120_000))  # other tests may be using the cores
 

@@ -1,6 +1,5 @@
 """The students' notebooks in a real JupyterLab with no MyST extension, on loopback."""
 
-import json
 import os
 import re
 import secrets
@@ -92,7 +91,8 @@ def run_all(page, notebook):
     expect(page.get_by_text("| Idle")).to_be_visible()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
-    expect(notebook.locator(".jp-OutputArea", has_text="No answer yet").last).to_be_attached()
+    expect(notebook.locator(".jp-OutputArea", has_text="No answer yet")).to_have_count(2)
+    expect(notebook.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
     expect(page.get_by_text("| Idle")).to_be_visible()
 
 
@@ -114,33 +114,35 @@ def test_student_follows_a_link_runs_a_changed_chapter_and_moves_its_slider(page
     prose = "\n".join(notebook.locator(".jp-RenderedMarkdown").all_inner_texts())
     assert not [raw for raw in ("```", "{eq}", "{eval}", "$", "Traceback") if raw in prose]
 
-    cells = json.loads((folder / "datasets.ipynb").read_text("utf-8"))["cells"]
-    first = next(at for at, cell in enumerate(cells) if cell["source"] == ["#### Solution"])
-    fold, answer = (notebook.locator(f"[data-windowed-list-index='{first + n}']") for n in (0, 1))
-    expect(fold).to_be_visible()
-    expect(answer).to_be_hidden()
-    fold.locator(".jp-collapseHeadingButton").dispatch_event("click")
-    expect(answer).to_be_visible()
+    move_slider(notebook, "ArrowLeft")
 
-    picture = notebook.locator(".widget-html .panels").first
+
+def move_slider(notebook, key):
+    picture = notebook.locator(".explorer .frame").first
+    expect(picture.locator("svg").first).to_be_visible()
     before = picture.inner_html()
-    notebook.locator(".noUi-handle").first.press("ArrowLeft")
-    page.wait_for_function(
-        "before => document.querySelector('.widget-html .panels').innerHTML !== before", arg=before
-    )
+    notebook.locator(".explorer input").first.press(key)
+    assert picture.inner_html() != before
 
 
-def test_a_reopened_notebook_shows_its_slider_figure_with_a_new_kernel(page):
-    in_front(page, "datasets.ipynb")
-    with page.expect_response(lambda r: r.request.method == "PUT" and "datasets.ipynb" in r.url):
+def save(page, name):
+    with page.expect_response(lambda r: r.request.method == "PUT" and name in r.url):
         page.keyboard.press("Control+s")
+
+
+def close(page, name):
     page.get_by_role("menuitem", name="File", exact=True).click()
     page.locator(".lm-Menu [data-command='filemenu:close-and-cleanup']").click()
     page.locator(".jp-Dialog .jp-mod-accept").click()
-    expect(page.locator(".lm-TabBar-tab", has_text="datasets.ipynb")).to_have_count(0)
-    notebook = open_file(page, "datasets.ipynb")
-    expect(notebook.locator(".widget-html .panels svg").first).to_be_visible()
-    assert "model not found" not in notebook.inner_text()
+    expect(page.locator(".lm-TabBar-tab", has_text=name)).to_have_count(0)
+
+
+def test_a_slider_still_works_each_time_that_its_notebook_is_saved_and_reopened(page):
+    for _ in range(2):
+        in_front(page, "datasets.ipynb").locator("h1").click()
+        save(page, "datasets.ipynb")
+        close(page, "datasets.ipynb")
+        move_slider(open_file(page, "datasets.ipynb"), "ArrowRight")
 
 
 def test_download_shows_its_figures_although_it_is_not_trusted(page):
@@ -152,8 +154,7 @@ def test_download_shows_its_figures_although_it_is_not_trusted(page):
 def test_author_runs_and_saves_a_source_and_it_does_not_change(page, folder):
     notebook = open_file(page, "chapter.md")
     run_all(page, notebook)
-    with page.expect_response(lambda r: r.request.method == "PUT" and "chapter.md" in r.url):
-        page.keyboard.press("Control+s")
+    save(page, "chapter.md")
     assert (folder / "chapter.md").read_bytes() == (ROOT / "book" / "datasets.md").read_bytes()
 
 
@@ -176,3 +177,45 @@ def test_links_stay_in_their_own_notebook_with_several_open(page):
     link.click()
     place = f":has(> [id='{anchor}'], > [data-jupyter-id='{anchor}'])"
     expect(in_front(page, "spectrum.ipynb").locator(place).first).to_be_in_viewport()
+
+
+def test_shift_enter_alone_goes_down_a_chapter_and_passes_no_solution(page, folder):
+    cells = nbformat.read(folder / "two-routes.ipynb", 4).cells
+    end = next(at for at, cell in enumerate(cells) if cell.source == "## Solutions")
+    assert "solution" not in {key for cell in cells[:end] for key in cell.metadata}
+    notebook = open_file(page, "two-routes.ipynb")
+    expect(page.get_by_text("| Idle")).to_be_visible()
+    notebook.locator("h1").click()
+    for at in range(1, end + 1):
+        page.keyboard.press("Shift+Enter")
+        expect(notebook.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        active = notebook.locator(".jp-Cell.jp-mod-active")
+        expect(active).to_have_attribute("data-windowed-list-index", str(at))
+    expect(active).to_be_in_viewport()
+    expect(notebook.locator(".jp-OutputArea", has_text="No answer yet")).to_have_count(2)
+    assert not re.findall("Traceback|⚠|Correct:", notebook.inner_text())
+
+
+def test_after_a_rename_a_misprint_gets_no_tick_from_a_file_with_the_old_name(page, folder):
+    original = (folder / "two-routes.ipynb").read_bytes()
+    page.get_by_role("menuitem", name="File", exact=True).click()
+    page.locator(".lm-Menu [data-command='docmanager:rename']").click()
+    page.locator(".jp-Dialog input").fill("mine.ipynb")
+    page.locator(".jp-Dialog .jp-mod-accept").click()
+    notebook = in_front(page, "mine.ipynb")
+    (folder / "two-routes.ipynb").write_bytes(original)  # as make lab would
+
+    cells = nbformat.reads(original.decode(), 4).cells
+    at = next(at for at, cell in enumerate(cells) if r"\tag{" in cell.source)
+    label = re.search('id="equation-(.*?)"', cells[at].source)[1]
+    text = notebook.locator(f"[data-windowed-list-index='{at}']")
+    text.locator(".jp-RenderedMarkdown").dblclick()
+    text.locator(".cm-content").fill(cells[at].source.replace(r"\tag{", r"+ 7 \tag{", 1))
+    save(page, "mine.ipynb")
+    at = next(at for at, cell in enumerate(cells) if f'"{label}"' in cell.source)
+    check = notebook.locator(f"[data-windowed-list-index='{at}']")
+    check.locator(".jp-OutputPrompt").first.click(force=True)
+    page.keyboard.press("Control+Enter")
+    badge = check.locator(".check", has_text=label)
+    expect(badge).to_contain_text("not checked")
+    expect(badge).to_contain_text("restart the kernel")

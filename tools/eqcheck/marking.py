@@ -111,7 +111,7 @@ def _judged(answer: Any, judge: Callable[[Any], float], wanted: str, shape: _Sha
 
 def _shape(value: Any) -> _Shape:
     """NumPy would refuse a ragged list, or one of tensors that have gradients."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set):
         return (len(value), *(max(map(_shape, value)) if value else ()))
     return tuple(getattr(value, "shape", ()))
 
@@ -125,7 +125,8 @@ def _described(value: Any) -> str:
         return "nothing (is a return missing?)"
     if callable(value):
         return "a class" if isclass(value) else "a function"
-    return _sized(_shape(value)) if hasattr(value, "shape") else reprlib.repr(value)
+    is_array = hasattr(value, "shape") or len(_shape(value)) > 1
+    return _sized(_shape(value)) if is_array else reprlib.repr(value)
 
 
 def _fault(error: float, tolerance: float, measures: str) -> str | None:

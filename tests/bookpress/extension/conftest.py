@@ -93,8 +93,8 @@ class Book:
         assert status == 0, output
         return output
 
-    def fails(self, *messages):
-        status, output = self.build()
+    def fails(self, *messages, **environment):
+        status, output = self.build(**environment)
         assert status != 0
         assert not [message for message in messages if message not in output], output
         assert not self.has("_build/html/checks.json")

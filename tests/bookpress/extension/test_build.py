@@ -10,7 +10,7 @@ BOOK = Path(__file__).parents[3] / "book"
 MARKED = r"""It's **large**, as
 we say. Then $q = 3 p$ and $r = 2$. It ends.
 
-So $8 + 4 = 12$, and
+It is small.{claim}`little` So $8 + 4 = 12$, and
 
 $$
 2/3 \approx 0.67.
@@ -21,8 +21,10 @@ from systematicity.book import check
 
 check.definition("$q = 3 p$", [{"q": 3 * p, "p": p} for p in (2, 5)])
 check.claim("big", "It is.", 0.9, above=0.5, control=("x", 0.1), at="It's large, as we")
+check.claim("little", "It is.", 0.1, below=0.5, control=("x", 0.9))
 check.identity('<img src="x">', 1, 1, statement="<i>two</i>", sources=["phillips:table-1"])
 """
+CLAIM = 'check.claim("big", "It is.", 0.9, above=0.5, control=("x", 0.1))'
 
 
 def test_good_book_builds_under_a_non_utf8_locale(book):
@@ -43,6 +45,7 @@ def test_good_book_builds_under_a_non_utf8_locale(book):
     assert "data-check" not in page
     marked = book.read("_build/html/book/marked.html")
     assert re.search(r'we say\.<span class="check-mark kind-claim[^>]*id="check-big"', marked)
+    assert re.search(r'is small\.<span class="check-mark kind-claim[^>]*id="check-little"', marked)
     assert '3 p\\)</span><span class="check-mark kind-definition' in marked
     assert re.search(r'kind-arithmetic[^>]*id="check-eq-rounded"', marked)
     assert "This agrees with Phillips: Table 1." in marked
@@ -80,6 +83,8 @@ FAULTS = {
     "```{code-cell}\n:tags: [raises-exception]\n1 / 0\n```": "raises-exception lets a failed check",
     "It has {measured}`twice`.": "2 checks have the label twice",
     "Twice said.\n\nTwice said.": "at='Twice said' must be in exactly one paragraph",
+    "It is so.{claim}`claim-deleted`": "a sentence is marked claim-deleted, but this page has no",
+    "[Phillips (1995)](bibliography.md#phillips1994)": "Phillips (1995) cites a work of 1994",
     "See {eq}`eq-nowhere`.": "eq-nowhere",
     "See {measured}`claim-nowhere`.": "claim-nowhere",
     "[X (1999)](bibliography.md#x1999)": "bibliography",
@@ -87,6 +92,7 @@ FAULTS = {
         "Markdown('so') must give a number or a string"
     ),
     "It is {eval}`unknown`.": "unknown must give a number or a string",
+    "See {fig}`fig-nowhere`.": "fig-nowhere",
     "{nonsense}`role`": "nonsense",
 }
 FAULTY_CHECKS = """
@@ -106,6 +112,8 @@ for value in (1, 2):
 def test_each_fault_of_a_page_is_named_and_goes_on_failing(book):
     book.add("faulty", "\n\n".join(FAULTS), FAULTY_CHECKS)
     book.add("appendix", "# A\n\n$P = 3^n$")
+    log = book.fails(*FAULTS.values(), "stderr", BOOKPRESS_PAGE="faulty")
+    assert "appendix.md" not in log
     for _ in range(2):
         log = book.fails(*FAULTS.values(), "stderr", "faulty.md:", "appendix.md:3", "3^n$ has no")
         assert "Extension error" not in log
@@ -135,3 +143,33 @@ def test_typo_in_a_real_chapter_is_named(book):
     book.write("book/chapter.md", (BOOK / "spectrum.md").read_text(encoding="utf-8"))
     book.edit("book/chapter.md", r"\sqrt{k_x k_y} \, r^2", r"\sqrt{k_x k_y} \, r^3")
     book.fails("eq-singular-values fails")
+
+
+def test_one_page_is_built_with_its_links_and_no_other_chapter_runs(book):
+    for name in ("glossary", "bibliography"):
+        book.add(name, (BOOK / f"{name}.md").read_text("utf-8"))
+    links = "\nSee {eq}`eq-size`, and [the chapter](chapter.md#chapter).\n"
+    book.add("new", (BOOK / "_template.md").read_text("utf-8") + links)
+    book.passes(BOOKPRESS_PAGE="new")
+    page = book.read("_build/html/book/new.html")
+    assert 'href="chapter.html#equation-eq-size"' in page
+    assert 'id="check-claim-template-half"' in page
+    assert not book.has("book/runs.txt")
+    assert not book.has("_build/html/book/chapter.html")
+    assert not book.has("_build/html/checks.json")
+    book.fails("_toc.yml lists no page nwe", BOOKPRESS_PAGE="nwe")
+
+
+def test_a_build_of_one_page_leaves_the_others_for_the_next_whole_build(book):
+    book.add("other", "So.{claim}`big`", MARKS.partition("check.def")[0] + CLAIM)
+    book.passes()
+    before = book.read("_build/html/book/chapter.html")
+    book.edit("book/chapter.md", "The answer", "A new answer")
+    book.passes(BOOKPRESS_PAGE="book/other.md")
+    assert book.read("_build/html/book/chapter.html") == before
+    book.passes()
+    assert "A new answer" in book.read("_build/html/book/chapter.html")
+    assert book.read("book/runs.txt") == "xx"
+
+    book.edit("book/chapter.md", "sizes = ", f"{CLAIM}\nsizes = ")
+    book.fails("2 checks have the label big", BOOKPRESS_PAGE="other")
