@@ -121,6 +121,7 @@ def move_slider(notebook, key):
     picture = notebook.locator(".explorer .frame").first
     expect(picture.locator("svg").first).to_be_visible()
     before = picture.inner_html()
+    picture.click()  # JupyterLab gives the first focus to the cell
     notebook.locator(".explorer input").first.press(key)
     assert picture.inner_html() != before
 

@@ -14,6 +14,7 @@ from eqcheck.source import tested_file
 
 # These travel with each figure, because a notebook loads none of the book's files.
 _STYLE = ":where(.explorer label){display:flex;gap:1em} :where(.explorer input){flex:0 1 20em}"
+_ON_KEY = "if (event.key.startsWith('Arrow')) event.stopPropagation()"  # or Jupyter takes the key
 _ON_INPUT = """const slider = event.target, sliders = [...this.querySelectorAll('input')];
 const reading = JSON.parse(slider.dataset.readings)[slider.value];
 slider.setAttribute('aria-valuetext', slider.nextElementSibling.textContent = reading);
@@ -121,7 +122,7 @@ def explore(
         for at in product(*(range(len(slider.values)) for slider in sliders.values()))
     )
     html = (
-        f'<div class="explorer" oninput="{escape(_ON_INPUT)}" data-lm-suppress-shortcuts>'
+        f'<div class="explorer" oninput="{escape(_ON_INPUT)}" onkeydown="{_ON_KEY}">'
         f"<style>{_STYLE}</style>{''.join(map(_control, sliders.values()))}"
         f'<div class="frame">{first}</div>{stored}</div>'
     )
