@@ -170,6 +170,17 @@ def test_an_index_is_taken_for_row_numbers_only_where_they_are_its_labels():
         Dataset(frame[::-1], frame).subset(frame.index[[2, 0]])
 
 
+@pytest.mark.parametrize("kind", [float, "Int64", "string", "datetime64[ns]"])
+def test_a_missing_label_matches_itself(kind):
+    column = pd.Series([5, 6, 7], pd.Index([1, None, 2], "Int64").astype(kind))
+    assert_array_equal(Dataset(column, column[::-1]).targets, [[5], [6], [7]])
+
+
+def test_numbers_and_their_numerals_are_not_paired_by_position():
+    with pytest.raises(ValueError, match="cannot be matched"):
+        Dataset(pd.Series([5, 6], ["1", "0"]), pd.Series([6, 5]))
+
+
 def test_without_labels_on_both_sides_positions_count():
     for targets in (Y.to_numpy(), Y.to_numpy().tolist(), pd.DataFrame(Y.to_numpy())):
         run = METHODS[0](SEEN, test=Dataset(X, targets))

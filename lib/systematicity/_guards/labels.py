@@ -13,7 +13,9 @@ def labels_of(table: Any) -> tuple[Labels, Names]:
     """The labels of the rows and of the columns, in a data frame, a series or a ``DataArray``."""
     table = table.to_pandas() if hasattr(type(table), "dims") else table
     index = getattr(table, "index", None)  # a list has a method of this name
-    rows = np.array(index) if hasattr(index, "dtype") else ()
+    rows: Labels = np.array(index) if hasattr(index, "dtype") else ()
+    if len(rows) and (gaps := table.index.to_series().isna()).any():
+        rows = np.where(gaps, np.array(None), rows)  # NaN would not equal itself
     return rows, tuple(map(str, getattr(table, "columns", ())))
 
 
@@ -28,7 +30,7 @@ def places(wanted: Labels, given: Labels, what: str) -> list[int] | slice:
     missing = [label for label in wanted if label not in place]
     if not missing and len(wanted) == len(set(wanted)) == len(given):
         return [place[label] for label in wanted]
-    if len(missing) == len(wanted) and (numbered(wanted) or numbered(given)):
+    if set(map(str, wanted)).isdisjoint(map(str, given)) and (numbered(wanted) or numbered(given)):
         return slice(None)
     odd = missing or sorted(place.keys() - set(wanted), key=str)
     fault = f"only one has '{odd[0]}'" if odd else "a label occurs twice"
