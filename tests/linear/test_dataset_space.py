@@ -79,4 +79,5 @@ def test_every_result_is_finite(setting):
         schedule = {"init": linear.Gaussian(1e-6), "learning_rate": 0.04, "epochs": 3}
         assert np.isfinite(linear.iterate(net, data, **schedule, generations=2).languages).all()
         if linear.spectrum(data).singular_values.size:
-            assert np.isfinite(linear.predict(net, data, **schedule, flow=True).block_norms).all()
+            law = linear.predict(net, data, **schedule, flow=True, extrapolate=True)
+            assert np.isfinite(law.block_norms).all()
