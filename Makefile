@@ -32,7 +32,7 @@ test: .venv/test.installed book
 # Without the tests that need a built book, a browser or a new environment
 test-library: .venv/test.installed
 	$(PYTEST) --ignore tests/bookpress/extension --ignore tests/chapters --ignore tests/pages \
-		--ignore tests/test_packaging.py
+		--ignore tests/test_packaging.py --ignore tests/test_extras.py
 
 # Every notebook at the ends of its first cell's ranges. `make test` tries the quick ones.
 test-play: .venv/test.installed
@@ -63,6 +63,7 @@ lab: .venv/lab.installed
 bench: .venv/bench.installed
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/research.py
+	$(BIN)/python benchmarks/convolutions.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/budgets.py
 

@@ -11,12 +11,14 @@ def test_a_chapter_runs_again_exactly_when_an_input_changes(book):
     book.write("book/numbers.txt", "1")
     book.write("book/own.py", "ONE = 1")
     book.write("book/data/first.csv", "")
+    book.write("lib/package-1.dist-info/METADATA", "Name: package\nVersion: 1\n")
     reads = "import glob, own\nopen('numbers.txt').read(), glob.glob('data/*.csv')\nsizes = "
     draws = "from systematicity import book\nbook.show(book.panel(), caption='A.', alt='A.')\n"
     book.edit("book/chapter.md", "sizes = ", draws + reads)
     book.passes()
     book.write("lib/systematicity/tensor/stack.py", "")
     book.write("book/unread.txt", "")
+    book.write("lib/another-1.dist-info/METADATA", "Name: another\nVersion: 1\n")
     book.passes()
     assert book.read("book/runs.txt") == "x"
 
@@ -24,7 +26,7 @@ def test_a_chapter_runs_again_exactly_when_an_input_changes(book):
         "book/numbers.txt": "2",
         "book/own.py": "ONE = 2",
         "book/data/second.csv": "",
-        "lib/package-1.dist-info/METADATA": "Name: package\nVersion: 1\n",
+        "lib/package-1.dist-info/METADATA": "Name: package\nVersion: 2\n",
     }
     for runs, (name, text) in enumerate(changes.items(), start=2):
         book.write(name, text)

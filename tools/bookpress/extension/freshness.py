@@ -1,7 +1,8 @@
 """Deciding which pages must be read again, so that no stale result or old warning is hidden.
 
-A page is fresh while its text, every file that its kernel read, this extension and the versions of
-all installed packages are what they were when it was last read without a warning.
+A page is fresh while its text, every file that its kernel read, this extension and the version of
+each package are what they were when it was last read without a warning. Installing one more
+package, as the tests do, changes none of that.
 """
 
 import ast
@@ -24,6 +25,8 @@ _EXTENSION = Path(__file__).parent
 _LIBRARY = _EXTENSION.parent
 _INSTALLED = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
 _NOT_FILES = ["/dev", "/proc", "/sys"]
+
+Vouchers = dict[str, tuple[list[Path], str, set[str]]]  # a page's inputs, their hash, the versions
 
 
 def connect(app: Sphinx) -> None:
@@ -48,11 +51,11 @@ def vouch(env: BuildEnvironment, name: str) -> None:
     started, *_ = _log(env, name).read_text(encoding="utf-8").split("\n")
     inputs = _inputs(env, name)
     if all(file.stat().st_mtime_ns < int(started) for file in inputs if file.is_file()):
-        _vouched(env)[name] = inputs, _fingerprint([_log(env, name), *inputs])
+        _vouched(env)[name] = inputs, _fingerprint([_log(env, name), *inputs]), _versions()
 
 
-def _vouched(env: BuildEnvironment) -> dict[str, tuple[list[Path], str]]:
-    pages: dict[str, tuple[list[Path], str]] = vars(env).setdefault("bookpress_fresh", {})
+def _vouched(env: BuildEnvironment) -> Vouchers:
+    pages: Vouchers = vars(env).setdefault("bookpress_vouchers", {})
     return pages
 
 
@@ -88,7 +91,7 @@ def _can_change_alone(file: Path) -> bool:
 
 def _fingerprint(paths: list[Path]) -> str:
     """By content, since a file restored from a copy can keep an old date."""
-    digest = hashlib.sha256(_versions().encode())
+    digest = hashlib.sha256()
     for path in paths:
         if path.is_dir():
             names = sorted(set(os.listdir(path)) - {"__pycache__"})
@@ -100,15 +103,15 @@ def _fingerprint(paths: list[Path]) -> str:
 
 
 @cache
-def _versions() -> str:
-    return ascii([sys.version, *sorted(f"{d.name} {d.version}" for d in distributions())])
+def _versions() -> set[str]:
+    return {sys.version, *(f"{d.name} {d.version}" for d in distributions())}
 
 
 def _outdated(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> set[str]:
     return env.found_docs - {
         name
-        for name, (inputs, fingerprint) in _vouched(env).items()
-        if _fingerprint([_log(env, name), *inputs]) == fingerprint
+        for name, (inputs, fingerprint, versions) in _vouched(env).items()
+        if versions <= _versions() and _fingerprint([_log(env, name), *inputs]) == fingerprint
     }
 
 
