@@ -1,12 +1,11 @@
-"""Record what a release offers and computes, so that ``test_released.py`` can hold us to it.
+"""Record what a release computes and pickles, so that ``test_released.py`` can hold us to it.
 
-Run it against a checkout of that release, and keep the two files that it writes:
+Run it against a checkout of that release, and keep the file that it writes:
 
-    PYTHONPATH=checkout/lib python tests/released/record.py 0.2.0
+    PYTHONPATH=checkout/lib python tests/released/record.py 0.3.0
 """
 
 import dataclasses
-import importlib
 import inspect
 import lzma
 import pickle
@@ -17,11 +16,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from systematicity import cmnist, linear, relu, scan, tensor
+from systematicity import cmnist, linear, relu, scan, sweep, tensor, torchnet
 from systematicity.linear import Aligned, Gaussian, Module, Network, Orthogonal
-
-PARTS = ["", ".linear", ".relu", ".tensor", ".scan", ".cmnist", ".book", ".book.check"]
-_OURS = ("systematicity", "eqcheck", "bookpress")
 
 CARS = linear.CompositionalDataset(3, 2, 1, 1, 2)
 SEEN, UNSEEN = CARS.split(6, seed=1)
@@ -78,11 +74,31 @@ CALLS = {
     "tensor trials": lambda: tensor.overlap_experiment(
         trials=2, protocol=tensor.Protocol(max_epochs=1)
     ),
+    "tensor trials of a class": lambda: tensor.overlap_experiment(
+        partial(tensor.Elman, hidden=2), trials=2, protocol=tensor.Protocol(max_epochs=1)
+    ),
+    "torchnet.train": lambda: torchnet.train(
+        partial(torch.nn.Linear, *SEEN.widths),
+        SEEN,
+        optimizer=partial(torch.optim.Adam, lr=0.1),
+        epochs=2,
+        seeds=[0, 1],
+        minibatch=4,
+        test=UNSEEN,
+    ),
+    "failed jobs": lambda: sweep(
+        lambda how: train(SPLIT, CARS, **how),
+        [{"learning_rate": 9}, {"epochs": 10**12}],
+        errors="return",
+    ),
     "scan split": lambda: COMMANDS,
     "scan results": lambda: scan.experiment(first_token, COMMANDS, [0], steps=3),
     "cmnist digits": lambda: DIGITS,
     "cmnist task": lambda: cmnist.compose(PRESET, digits=DIGITS),
     "cmnist run": lambda: cmnist.train("systematic_only", PRESET, digits=DIGITS),
+    "cmnist score": lambda: cmnist.evaluate(
+        cmnist.Network("dense", PRESET), cmnist.compose(PRESET, digits=DIGITS).test
+    ),
     "cmnist stored": lambda: cmnist.StoredRuns("a command", "a machine", (), CALLS["cmnist run"]()),
 }
 
@@ -91,6 +107,8 @@ def contents(value, path="result"):
     """Every array and number that a reader can reach from a result, with the path to it."""
     if isinstance(value, torch.nn.Module):
         value = dict(value.state_dict())
+    if isinstance(value, Exception):
+        value = type(value).__name__
     if isinstance(value, torch.Tensor):
         value = value.detach().numpy()
     if isinstance(value, np.ndarray | str | int | float | range | None):
@@ -104,40 +122,7 @@ def contents(value, path="result"):
                 yield from contents(getattr(value, name), f"{path}.{name}")
 
 
-def interface():
-    """Every public name, with its arguments if it can be called."""
-    for part in PARTS:
-        module = importlib.import_module(f"systematicity{part}")
-        for name in module.__all__:
-            value, path = getattr(module, name), f"{module.__name__}:{name}"
-            yield path, arguments(value)
-            if inspect.isclass(value):
-                for member in _own_members(value):
-                    yield f"{path}.{member}", arguments(getattr(value, member, None))
-
-
-def _own_members(kind):
-    ours = [base for base in kind.__mro__ if base.__module__.split(".")[0] in _OURS]
-    names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
-    return sorted(name for name in names if not name.startswith("_"))
-
-
-def arguments(value):
-    """As in a signature: ``/`` marks one that has a position, and ``=`` one that is optional."""
-    is_error = inspect.isclass(value) and issubclass(value, BaseException)
-    if is_error or not (inspect.isfunction(value) or inspect.isclass(value)):
-        return []
-    return [
-        "/" * (p.kind is not p.KEYWORD_ONLY) + p.name + "=" * (p.default is not p.empty)
-        for p in inspect.signature(value).parameters.values()
-        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    ]
-
-
 if __name__ == "__main__":
-    stem = Path(__file__).with_name(sys.argv[1])
-    lines = (" ".join([path, *names]) + "\n" for path, names in interface())
-    Path(f"{stem}-names.txt").write_text("".join(lines), "utf-8")
     records = {}
     for name, call in CALLS.items():
         result = call()
@@ -146,4 +131,6 @@ if __name__ == "__main__":
             path for path, x in held.items() if isinstance(x, np.ndarray) and x.flags.writeable
         ]
         records[name] = pickled, held, writable
-    Path(f"{stem}-results.xz").write_bytes(lzma.compress(pickle.dumps(records)))
+    Path(__file__).with_name(f"{sys.argv[1]}-results.xz").write_bytes(
+        lzma.compress(pickle.dumps(records))
+    )
