@@ -1,6 +1,8 @@
 """The calls that a study of one's own makes most, in CPU time on one thread."""
 
+import time
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -9,7 +11,7 @@ from speed import best_time
 from threadpoolctl import threadpool_limits
 from torch import nn
 
-from systematicity import linear, scan, torchnet
+from systematicity import linear, scan, sweep, tensor, torchnet
 
 DATA = linear.CompositionalDataset(7, 2, 1, 0, 2)
 ADAM = partial(torch.optim.Adam, lr=1e-3)
@@ -80,11 +82,36 @@ def add_jump() -> str:
     return f"{trained:5.1f} s for {len(commands):,} answers, or {endless:.1f} s if none ends"
 
 
+def cached_jobs() -> str:
+    """Jobs that cost nothing themselves, by the clock, so that the disk counts."""
+    seconds = []
+    with TemporaryDirectory() as folder:
+        for _ in range(2):
+            start = time.perf_counter()
+            sweep(lambda n: n * n, range(10_000), cache=folder)
+            seconds.append(time.perf_counter() - start)
+    return "{:5.1f} s, and {:.1f} s to find them again".format(*seconds)
+
+
+class Alone(tensor.TensorRecurrent):
+    """The library's network, as a class that does not say that it can be stacked."""
+
+
+def own_model() -> str:
+    stacked, alone = (
+        best_time(partial(tensor.overlap_experiment, kind, trials=30), repeats=1)[0]
+        for kind in (tensor.TensorRecurrent, Alone)
+    )
+    return f"{alone / stacked:5.1f}× the time of a stackable one, in {alone:.0f} s"
+
+
 def main() -> None:
     torch.set_num_threads(1)
     rows = [  # the work, its goal, and how to measure it
         ("torchnet.train, full batch", "1.2×", against_loop, 2000, DATA.examples),
         ("torchnet.train, minibatches", "1.2×", against_loop, 200, 16),
+        ("10,000 small cached jobs", "5 s", cached_jobs),
+        ("30 trials of a model of your own", "none", own_model),
         ("The flow of a 50 × 50 map", "5 s", uneven_flow),
         ("Add-jump's test commands", "5 s", add_jump),
     ]

@@ -1,17 +1,16 @@
 import pickle
 import runpy
 import shlex
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from systematicity import cmnist
 from systematicity.cmnist import __main__ as training
 from systematicity.cmnist import store
-from systematicity.cmnist.descent import Descent
 from systematicity.cmnist.shipped import SHIPPED
 
 LONG, WIDE = cmnist.PRESETS["long"], cmnist.PRESETS["wide"]
@@ -44,42 +43,49 @@ def test_the_stored_runs_are_of_todays_long_preset():
     assert replace(stored.replay.preset, **sizes) == LONG
 
 
-def test_the_wide_runs_are_all_of_the_scripts_plan_and_are_finished():
-    stored, script = cmnist.load_stored(preset="wide"), runpy.run_path(SCRIPT)
+@pytest.mark.parametrize("preset", ["paper", "wide"])
+def test_the_stored_runs_are_those_of_the_scripts_plan(preset):
+    stored, script = cmnist.load_stored(preset=preset), runpy.run_path(SCRIPT)
+    plan = script["PLANS"][preset]
     found = [(run.architecture, run.seed, run.preset) for run in stored.runs]
-    assert found == script["PLAN"]  # a stopped run's preset has fewer epochs
-    assert (stored.command, stored.replay.preset) == (script["COMMAND"], script["REPLAY"])
+    if preset == "paper":  # an unfinished run's preset has fewer epochs
+        found = [(name, seed, replace(own, epochs=300)) for name, seed, own in found]
+        plan = [job for job in plan if job in found]
+    assert found == plan != []
+    assert all(len(run.train.error) == run.preset.epochs + 1 for run in stored.runs)
+    assert stored.command == script["COMMAND"].format(preset)
+    assert stored.replay.preset == script["replay_of"](preset)
+
+
+def test_the_step_of_the_wide_preset_keeps_the_dense_network_alive():
+    runs = [run for run in cmnist.load_stored(preset="wide").select("dense") if run.preset == WIDE]
+    assert len(runs) == 2
+    assert all(run.train.dead_fraction.max() < 1 for run in runs)
 
 
 def test_each_head_of_the_wide_preset_reads_more_features_than_there_are_names():
     assert min(readout.in_features for readout in cmnist.Network("split", WIDE).readouts) > 1000
 
 
-def test_the_script_trains_no_finished_run_again(keras_folder, tiny, tmp_path, monkeypatch):
-    file = tmp_path / "wide.json"
-    monkeypatch.setitem(SHIPPED, "wide", file)
-    small = replace(tiny, train_triples=20, epochs=1)
-    monkeypatch.setattr(cmnist, "PRESETS", {"wide": small})
-    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
-    main = runpy.run_path(SCRIPT)["main"]
-    arguments = ["--mnist", str(keras_folder), "--out", str(tmp_path)]
-    main(arguments)
-    rates = [(run.preset.learning_rate, run.preset.epochs) for run in cmnist.load_stored(file).runs]
-    full, half = (small.learning_rate, 1), (small.learning_rate / 2, 2)
-    assert rates == [full] * 4 + [half] * 3
+def test_the_script_stores_an_unfinished_run_and_then_finishes_it(
+    digits, keras_folder, tiny, tmp_path, monkeypatch
+):
+    file, small = tmp_path / "paper.json", replace(tiny, train_triples=20, epochs=2)
+    monkeypatch.setitem(SHIPPED, "paper", file)
+    script, out = runpy.run_path(SCRIPT), ["paper", "--out", str(tmp_path)]
+    plan = script["PLANS"]["paper"] = [("dense", 0, small), ("split", 0, small)]
 
-    first = file.rename(tmp_path / "first.json").read_text()
-    trained, train_epoch = [], Descent.train_epoch
+    def epochs_after(*arguments):
+        script["main"]([*out, *arguments])
+        return [run.preset.epochs for run in cmnist.load_stored(file).runs]
 
-    def watched(descent, order):
-        trained.append(len(order))
-        train_epoch(descent, order)
-
-    monkeypatch.setattr(Descent, "train_epoch", watched)
-    main(arguments)
-    assert file.read_text() == first
-    replay = cmnist.load_stored(file).replay.preset
-    assert trained == [replay.train_triples] * replay.epochs
+    path = script["checkpoint"](tmp_path / "paper", plan[0])
+    cmnist.train("dense", replace(small, epochs=1), digits=digits, checkpoint=path)
+    assert epochs_after() == [1]
+    assert epochs_after("--mnist", str(keras_folder)) == [2, 2]
+    shutil.rmtree(path.parent)
+    assert epochs_after("--mnist", str(keras_folder)) == [2, 2]
+    assert not path.parent.exists()  # nothing was trained again
 
 
 def test_a_pickle_finds_the_class_in_its_released_module():
@@ -90,8 +96,8 @@ def test_what_is_not_stored_is_explained(tmp_path):
     stored = cmnist.load_stored()
     with pytest.raises(ValueError, match=r"label_scale=3: choose from .*\('split', 10"):
         stored.select("dense", label_scale=3)
-    with pytest.raises(ValueError, match=r"preset='paper'.*long.*wide"):
-        cmnist.load_stored(preset="paper")
+    with pytest.raises(ValueError, match=r"preset='book'.*long.*wide.*paper"):
+        cmnist.load_stored(preset="book")
     with pytest.raises(ValueError, match="scores only"):
         _ = stored.runs[0].network
     (tmp_path / "other.json").write_text("{}")

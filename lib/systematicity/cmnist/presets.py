@@ -127,13 +127,20 @@ _LONG = replace(
     epochs=300,
 )
 
-# More features than names, even in each half of the split network, and twice the images.
-_WIDE = replace(_LONG, filters=64, strides=((2, 2), (1, 1), (1, 1)), train_triples=4000)
+# More features than names, even in each half of the split network, and twice the images. It takes
+# half the step for twice as long, since the full step kills the dense network's units.
+_WIDE = replace(
+    _LONG,
+    filters=64,
+    strides=((2, 2), (1, 1), (1, 1)),
+    train_triples=4000,
+    learning_rate=0.01,
+    epochs=600,
+)
 
-#: ``"book"`` trains in seconds. The others need full MNIST, and on a CPU a run of ``"long"`` takes
-#: minutes, ``"wide"`` 20 minutes and ``"paper"`` about a day. :func:`load_stored` has the scores of
-#: ``"long"`` and ``"wide"``. We have not run ``"paper"`` to its end. The step of ``"wide"`` can
-#: kill the dense network's units, so halve it and double the epochs to see that network learn.
+#: ``"book"`` trains in seconds. The others need full MNIST, and on one core a run of ``"long"``
+#: takes minutes, ``"wide"`` 40 minutes and ``"paper"`` several hours. :func:`load_stored` has the
+#: scores of ours.
 PRESETS: Mapping[str, Preset] = MappingProxyType(
     {"paper": Preset(), "book": _BOOK, "long": _LONG, "wide": _WIDE}
 )

@@ -12,7 +12,7 @@ from systematicity.cmnist.presets import Preset
 from systematicity.cmnist.runs import Run
 from systematicity.cmnist.scores import Score
 
-SHIPPED = {name: Path(__file__).with_name(f"{name}.json") for name in ("long", "wide")}
+SHIPPED = {name: Path(__file__).with_name(f"{name}.json") for name in ("long", "wide", "paper")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,8 @@ def load_stored(path: PathLike | None = None, *, preset: str = "long") -> Stored
     path
         A file that ``python -m systematicity.cmnist.store`` wrote. The default is the package's.
     preset
-        Which of the package's files to open: ``"long"`` or ``"wide"``.
+        Which of the package's files to open: ``"long"``, ``"wide"`` or ``"paper"``. A run whose
+        ``preset.epochs`` is below that of the named preset has not finished.
 
     Returns
     -------
