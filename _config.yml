@@ -34,7 +34,7 @@ bookpress: # tools/bookpress/README.md explains these
   papers: { jarvis: Jarvis et al. }
 
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build, benchmarks, build, dist, lib, notebooks, tests, tools, README.md]
+exclude_patterns: [".*", "**/.*", _build, benchmarks, build, dist, lib, notebooks, tests, tools, README.md, CHANGELOG.md, cmnist-runs, finished-jobs]
 
 execute:
   execute_notebooks: inline # the cache mode stays stale when the library changes
