@@ -1,6 +1,7 @@
-"""The stored runs belong to the code that the chapter prints, and its prompts are balanced."""
+"""The stored runs belong to the code that the chapter prints."""
 
-from collections import Counter
+import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -9,7 +10,6 @@ from systematicity import language_models
 
 TRAINED, PRETRAINED = map(language_models.stored_runs, ["trained", "pretrained"])
 GPT2 = "openai-community/gpt2"
-COUPLES = np.array([list("Aa"), list("Bb"), list("Cc"), list("Dd")])
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +20,10 @@ def gpt2():
         pytest.skip(str(error))
 
 
-@pytest.mark.parametrize("case", ["base", "questions", "invented"])
+@pytest.mark.parametrize("case", ["base", "natural", "no sentences", "both roles", "invented"])
 def test_a_prompt_repeats_on_real_gpt2(gpt2, chapter, case):
     run = next(run for run in PRETRAINED.runs if (run["model"], run["case"]) == (GPT2, case))
-    leads = chapter["give_test"](gpt2, PRETRAINED.settings["cases"][case], run["seed"])
+    leads = chapter["give_test"](gpt2, chapter["Test"](**chapter["CASES"][case]), run["seed"])
     # GPT-2's logits are near -100, so single precision gives 1e-5, and twelve layers add to it.
     np.testing.assert_allclose(leads, run["leads"], atol=2e-3)
 
@@ -33,16 +33,20 @@ def test_real_gpt2_refuses_a_noun_of_several_tokens(gpt2):
         gpt2.logits("John loves Mary.", ["Agent:"], [["John", "Bartholomew"]])
 
 
-def test_every_planned_prompt_is_stored_and_no_other(maker, chapter):
-    cases = {name: chapter["BASE"] | change for name, change in chapter["CHANGES"].items()}
-    assert cases == PRETRAINED.settings["cases"]
-    stored = [(run["seed"], run["case"], run["model"]) for run in PRETRAINED.runs]
-    assert sorted(stored) == sorted(maker["plan"](cases))
+@pytest.mark.parametrize("kind", ["trained", "pretrained"])
+def test_every_planned_run_is_stored_and_no_other(maker, kind):
+    for job, run in zip(maker["PLANS"][kind], language_models.stored_runs(kind).runs, strict=True):
+        assert job.items() <= run.items()
+
+
+def test_the_stored_prompts_have_the_chapter_s_settings(chapter):
+    printed = {"test": asdict(chapter["Test"]()), "cases": chapter["CASES"]}
+    assert json.loads(json.dumps(printed)).items() <= PRETRAINED.settings.items()
 
 
 @pytest.mark.parametrize(
     "job",
-    [{"overlap": 10, "shortcut": False}]
+    [{"overlap": 10, "shortcut": False}, {"rate": 0.03}]
     + [
         {"network": network, "protocol": protocol, "overlap": 4}
         for network in ("tensor network", "transformer")
@@ -54,35 +58,6 @@ def test_the_first_trial_repeats(chapter, job):
     run = next(run for run in TRAINED.runs if job.items() <= run.items())
     trials = chapter[run["function"]](**job, trials=1, seed=TRAINED.settings["seed"])
     assert (trials.epochs[0], trials.max_accuracy[0]) == (run["epochs"][0], run["unseen"][0])
-
-
-def lines(chapter, **change):
-    """The agent, patient and answer of each line of a prompt."""
-    case, rng = chapter["BASE"] | change, np.random.default_rng(0)
-    prompt = chapter["write_prompt"](COUPLES, case, rng)
-    rows = [line.replace(".", "").split() for line in prompt.splitlines()]
-    assert all(answer == (a if label == "Agent:" else p) for a, _, p, label, answer in rows)
-    return [(a, p, answer) for a, _, p, _, answer in rows]
-
-
-@pytest.mark.parametrize("overlap", [0, 4, 8])
-def test_overlap_changes_the_roles_and_no_noun_s_frequency(chapter, overlap):
-    agents, patients, answers = zip(*lines(chapter, overlap=overlap), strict=True)
-    assert len(set(agents) & set(patients)) == overlap
-    assert Counter(agents + patients) == dict.fromkeys(COUPLES.ravel(), 8)
-    assert Counter(answers) == dict.fromkeys(COUPLES.ravel(), 4)
-
-
-def test_unasked_nouns_keep_their_roles_and_their_frequency(chapter):
-    agents, patients, answers = zip(*lines(chapter, unasked=True), strict=True)
-    assert Counter(agents) == dict.fromkeys("ABCD", 8)
-    assert Counter(patients) == dict.fromkeys("abcd", 8)
-    assert set(answers) == set("CDcd")
-
-
-def test_a_sorted_prompt_ends_with_the_usual_roles(chapter):
-    usual = [agent.isupper() for agent, _, _ in lines(chapter, overlap=8, sorted=True)]
-    assert usual == [False] * 16 + [True] * 16
 
 
 def test_pairing_changes_the_shortcut_and_no_cell_s_frequency(chapter):
