@@ -87,7 +87,7 @@ FAULTS = {
     "[Phillips (1995)](bibliography.md#phillips1994)": "Phillips (1995) cites a work of 1994",
     "See {eq}`eq-nowhere`.": "eq-nowhere",
     "See {measured}`claim-nowhere`.": "claim-nowhere",
-    "[X (1999)](bibliography.md#x1999)": "bibliography",
+    "[X (1999)](bibliography.md#x1999)": "x1999",
     "```{code-cell}\nfrom IPython.display import Markdown\n```\n\nIt is {eval}`Markdown('so')`.": (
         "Markdown('so') must give a number or a string"
     ),
@@ -110,6 +110,7 @@ for value in (1, 2):
 
 
 def test_each_fault_of_a_page_is_named_and_goes_on_failing(book):
+    book.add("bibliography", (BOOK / "bibliography.md").read_text("utf-8"))
     book.add("faulty", "\n\n".join(FAULTS), FAULTY_CHECKS)
     book.add("appendix", "# A\n\n$P = 3^n$")
     log = book.fails(*FAULTS.values(), "stderr", BOOKPRESS_PAGE="faulty")
