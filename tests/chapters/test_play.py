@@ -129,6 +129,19 @@ def test_any_cell_can_be_run_again(folder, name):
             assert not re.findall(f"⚠.*|Not yet.*|Not marked.*|{NOTICE}", shown)
 
 
+def test_a_progress_bar_leaves_nothing_on_the_pink_stream(folder):
+    cell = """
+import contextlib, io, time
+from systematicity import sweep
+with contextlib.redirect_stderr(io.StringIO()) as pink:
+    sweep(time.sleep, [1.1, 1.1, 0.2])
+print("pink:", repr(pink.getvalue()))"""
+    with by_hand(folder, "tour") as run:
+        shown, _ = run(["import os; os.environ.pop('TQDM_DISABLE', None)", cell])
+    assert "2/3" in shown
+    assert "pink: ''" in shown
+
+
 def test_a_notebook_with_no_file_runs_to_its_end(folder, tmp_path, monkeypatch):
     monkeypatch.delenv("JPY_SESSION_NAME", raising=False)
     notebook = nbformat.read(folder / "datasets.ipynb", 4)

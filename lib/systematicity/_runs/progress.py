@@ -1,13 +1,18 @@
 """The one progress bar."""
 
+import sys
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 Item = TypeVar("Item")
 
 
-def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+def progress(
+    items: Iterable[Item] | None, label: str, total: int | None = None, **options: Any
+) -> "tqdm[Item]":
     """Show a bar once the work has taken two seconds. ``TQDM_DISABLE=1`` turns it off."""
-    return tqdm(items, desc=label, total=total, delay=2, leave=False)
+    # Jupyter paints the error stream pink, and would leave a strip of that where the bar was.
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    return tqdm(items, desc=label, total=total, delay=2, leave=False, file=stream, **options)

@@ -58,7 +58,9 @@ def _label_code(app: Sphinx, doctree: nodes.document) -> None:
             label = plain_maths(code[2:].partition("\n")[0]).replace("`", "")
             cell["prompt_show"] = cell["prompt_hide"] = label
             cell.setdefault("hide_mode", "input")
-            cell["classes"] += ["tag_hide-input", *["of-checks"] * (code in waiting)]
+            # A tag marks a cell for a script, which makes results with it that the page shows.
+            waits = code in waiting and set(cell["cell_metadata"].get("tags", ())) <= {"hide-input"}
+            cell["classes"] += ["tag_hide-input", *["of-checks"] * waits]
 
 
 def _retitle(app: Sphinx, doctree: nodes.document, name: str) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 from scipy.special import exprel
-from tqdm import tqdm
 
 from systematicity._guards.arguments import flag, integer, number, recorded
 from systematicity._guards.arrays import FloatArray, IntArray, plain
@@ -187,7 +186,7 @@ def integrate(velocity: Field, w: FloatArray, time: FloatArray, **how: Any) -> F
         bar.update(max(int(100 * t / time[-1]) - bar.n, 0))
         return velocity(flat.reshape(w.shape)).ravel()
 
-    with tqdm(desc="flowing", total=100, unit="%", delay=2, leave=False, miniters=0) as bar:
+    with progress(None, "flowing", total=100, unit="%", miniters=0) as bar:
         solution = solve_ivp(slope, (0, time[-1]), w.ravel(), t_eval=time, **how)
     if not solution.success:
         raise ValueError(f"the flow could not be integrated ({solution.message}): use train")
