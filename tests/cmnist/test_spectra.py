@@ -10,6 +10,7 @@ import torch
 from systematicity import cmnist
 from systematicity.cmnist import spectra
 from systematicity.cmnist.descent import Descent
+from systematicity.cmnist.scores import score
 
 # Single precision is good to 2⁻²⁴, and a sum of up to 2¹² terms may lose the root of that many.
 # Each of six transforms can do so, on the way up and on the way down.
@@ -82,14 +83,13 @@ def test_several_steps(digits, architecture, preset):
 
 
 @pytest.mark.parametrize("preset", PRESETS[:2])
-def test_scores_are_those_of_direct_convolution(monkeypatch, preset):
+def test_scores_are_those_of_direct_convolution(preset):
     network, images = (
         cmnist.Network("split", preset),
         cmnist.compose(replace(preset, reuse_images=True)).test,
     )
     images.images[:, :, :20] = 0  # with no biases, some units are then exactly 0
-    ours = cmnist.evaluate(network, images)
-    monkeypatch.setattr(spectra, "suits", lambda _: False)
+    ours = score(network, images, by_spectra=True)
     for name, value in vars(cmnist.evaluate(network, images)).items():
         np.testing.assert_allclose(getattr(ours, name), value, rtol=ROUND_OFF)
 
@@ -101,6 +101,13 @@ def test_a_resumed_run_is_the_unbroken_one(digits, tmp_path, assert_same, preset
     resumed = cmnist.train("split", preset, digits=digits, checkpoint=path)
     assert_same(resumed, cmnist.train("split", preset, digits=digits))
     assert_same(resumed, cmnist.load_run(path))
+
+
+def test_evaluate_sees_a_lesion(digits):
+    network = cmnist.Network("dense", replace(SMALL, bias=False))
+    network.stacks[0][1].register_forward_hook(lambda _, __, activity: 0 * activity)
+    found = cmnist.evaluate(network, cmnist.compose(SMALL, digits=digits).test)
+    np.testing.assert_allclose(found.error, [3, 100])
 
 
 def test_small_or_strided_kernels_stay_with_torch():

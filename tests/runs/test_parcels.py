@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from random import random as uniform
@@ -138,7 +139,12 @@ def test_a_notebooks_job_runs_on_copies_of_the_notebook_as_it_stands(executor):
 
 @pytest.fixture
 def config(tmp_path, monkeypatch):
-    (tmp_path / "own_config.py").write_text("RATE = 1\ndef scaled(x):\n    return RATE * x\n")
+    lines = [
+        "import typing",
+        "RATE, T = 1, typing.TypeVar('T')",
+        "def scaled(x: T): return RATE * x",
+    ]
+    (tmp_path / "own_config.py").write_text("\n".join(lines))
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     yield importlib.import_module("own_config")
@@ -159,17 +165,31 @@ def test_the_users_own_module_is_copied_too(executor, config, tmp_path):
     assert config.RATE == 10
 
 
-def test_a_module_that_the_job_imports_counts_by_its_source(config, tmp_path):
-    def job(x):
-        import own_config
+def test_a_module_that_the_job_imports_as_it_runs_is_copied_too(executor, config, tmp_path):
+    def job(given):
+        from own_config import scaled
 
-        return own_config.scaled(x)
+        return scaled(2), scaled is given
 
-    assert sweep(job, [2], cache=tmp_path / "jobs") == [2]
-    source = tmp_path / "own_config.py"
-    source.write_text(source.read_text().replace("1", "10"))
-    importlib.reload(config)
-    assert sweep(job, [2], cache=tmp_path / "jobs") == [20]
+    for config.RATE in 1, 10:
+        found = sweep(job, [config.scaled], executor=executor, cache=tmp_path / "jobs")
+        assert found == [(2 * config.RATE, True)]
+    assert sys.modules["own_config"] is config
+
+
+def test_what_a_job_does_not_use_of_a_module_plays_no_part(config, tmp_path):
+    names = {"config": config, "os": os, "__name__": "__main__"}
+    exec("def job(x): return config.scaled(x), os.urandom(8)", names)
+    first = sweep(names["job"], [1], cache=tmp_path / "jobs")
+    config.lock, config.rng = threading.Lock(), np.random.default_rng()
+    assert sweep(names["job"], [1], cache=tmp_path / "jobs") == first
+
+
+def test_a_new_trial_never_repeats_a_kept_one(tmp_path):
+    for jobs in "AABB", "BBBB":
+        random.seed(0)
+        results = sweep(draws, list(jobs), cache=tmp_path)
+    assert len(np.unique(results)) == 12
 
 
 def test_a_job_may_run_a_sweep_of_its_own(executor):

@@ -289,3 +289,11 @@ def test_another_global_seed_is_another_sweep(tmp_path, seed, draw):
     assert study() == study(1) == one  # as when a cell is run again
     assert study(2)[0] != one[0] == study(1)[0]
     assert study(1, stamp) == study(2, stamp)  # it draws nothing
+
+
+def test_settings_that_refer_to_each_other(tmp_path):
+    one, other = {"size": 1}, {"size": 2}
+    one["partner"], other["partner"] = other, one
+    for one["size"] in 1, 10:
+        found = sweep(lambda s: s["size"] + s["partner"]["size"], [one, other], cache=tmp_path)
+        assert found == [one["size"] + 2] * 2

@@ -190,9 +190,12 @@ def test_trials_are_read_only_and_make_a_table_that_can_be_saved(tmp_path):
     assert (table.model, table.minibatch) == ("Elman", 5)
 
 
-def test_a_warning_points_at_the_callers_own_line():
+@pytest.mark.parametrize("loss", ["squared", "cross_entropy"])
+def test_diverged_trials_score_nan_with_a_warning_at_the_callers_own_line(loss):
     with pytest.warns(RuntimeWarning, match="2 of 2 trials diverged") as caught:
-        trials = tensor.overlap_experiment(Unbounded, trials=2, protocol=tensor.Protocol(10))
+        trials = tensor.overlap_experiment(
+            Unbounded, trials=2, protocol=tensor.Protocol(10, loss=loss)
+        )
     assert caught[0].filename == __file__
     assert np.isnan([trials.max_accuracy, trials.half_accuracy, trials.seen_accuracy]).all()
 

@@ -87,10 +87,12 @@ class Entangled(nn.Module):
         self.layer.bias.register_hook(torch.zeros_like)
         self.layer.register_forward_hook(lambda _, __, outputs, gain=self.gain: outputs * gain)
         self.after = [lambda outputs: outputs + self.gain]
-        self.gain.label = "gain"
+        self.gain.label, self.functional = "gain", nn.functional
+        self.square = nn.Parameter(torch.eye(3))
+        self.tied, self.view = nn.Parameter(self.square.t()), self.square.t()
 
     def forward(self, inputs):
-        return self.after[0](self.layer(inputs))
+        return self.after[0](self.layer(inputs @ self.tied @ self.view))
 
 
 def test_the_copy_trains_as_the_original_would():
@@ -130,8 +132,14 @@ def test_an_optimizer_or_a_loss_may_not_reach_past_the_copy():
 
     with pytest.raises(ValueError, match="optimizer must use the list"):
         train(lambda: network, optimizer=lambda _: SGD(network.parameters()))
-    with pytest.raises(ValueError, match="loss depends on weights that are not trained"):
+    with pytest.raises(ValueError, match="loss reads your network"):
         train(lambda: network, loss=penalized([network.weight]))
+    with pytest.raises(ValueError, match="loss reads your network"):
+        train(
+            lambda: network, loss=lambda y, t: (y - t).square().mean() + getattr(network, "cost", 0)
+        )
+    critic = PLAIN()  # another network is welcome
+    train(lambda: network, loss=lambda y, t: (critic(y) - critic(t)).square().mean())
     [small] = train(lambda: network, optimizer=optimizer, loss=penalized(given_to_it)).networks
     assert small.weight.norm() < train(lambda: network, loss=nn.MSELoss()).networks[0].weight.norm()
 
@@ -168,7 +176,7 @@ def test_no_record_takes_more_than_a_minibatch():
     sizes, network = [], PLAIN()
     network.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
     run = train(lambda: network, minibatch=4, test=DATA)
-    assert max(sizes) == 4
+    assert max(sizes) <= 4
     assert_allclose(run.outputs[:, -1], run.outputs_for(DATA), atol=1e-6)
 
 

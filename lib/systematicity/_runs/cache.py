@@ -1,5 +1,6 @@
 """The folder in which ``sweep`` keeps the report of each finished job, as one file."""
 
+import hashlib
 import uuid
 from collections import Counter
 from collections.abc import Sequence
@@ -16,8 +17,10 @@ class JobCache:
 
     def __init__(self, folder: Path, function: object, settings: Sequence[object]) -> None:
         hashes, repeats, names = Fingerprints(), Counter[str](), []
+        code = hashes.of(function)
         for setting in settings:
-            key = hashes.of((function, setting)).hex()
+            hashes.of(type(setting))  # so that a class with circles in it is read only once
+            key = hashlib.sha256(code + hashes.of(setting)).hexdigest()
             names.append(f"{key}-{repeats[key]}")
             repeats[key] += 1  # a setting that is listed twice is two random trials
         folder = folder.resolve()  # a job may change the working folder

@@ -12,8 +12,8 @@ from functools import cache, cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from systematicity._runs.packages import edition
-from systematicity._runs.parcels import Packer, tensor_hooks
+from systematicity._runs.packages import edition, is_own
+from systematicity._runs.parcels import ModuleCopy, Packer, tensor_hooks
 
 # What a piece of code does, without where it was typed: a notebook renames its cells on restart.
 _CODE = ("code", "consts", "names", "varnames", "freevars", "exceptiontable", "flags")
@@ -30,22 +30,36 @@ class Fingerprints:
 
     def __init__(self) -> None:
         self.packer, self.edition = Packer(), cache(edition)
-        self.seen: dict[int, tuple[bytes, object]] = {}  # holding each object reserves its id
+        self.whole: dict[int, tuple[bytes, object]] = {}  # holding each object reserves its id
+        self.circling: dict[int, tuple[bytes, object]] = {}
+        self.circles = 0
 
-    def of(self, value: Any, depth: int = 0) -> bytes:
+    def of(self, value: Any) -> bytes:
         """The hash of one value."""
+        self.circling.clear()
+        digest = self._of(value)
+        self.whole[id(value)] = digest, value
+        return digest
+
+    def _of(self, value: Any) -> bytes:
+        """A hash that meets a circle of references depends on the way in, so is not for others."""
         if type(value) in (str, int, float, complex, bool, type(None)):
             return hashlib.sha256(ascii(value).encode()).digest()
-        if id(value) not in self.seen:
-            self.seen[id(value)] = b"%d" % depth, value  # a recursion may lead back here
-            total = hashlib.sha256(type(value).__name__.encode())
-            if type(value) in (bytes, bytearray):
-                total.update(value)
-            else:
-                for part in self._parts(value):
-                    total.update(self.of(part, depth + 1))
-            self.seen[id(value)] = total.digest(), value
-        return self.seen[id(value)][0]
+        if id(value) in self.whole:
+            return self.whole[id(value)][0]
+        if id(value) in self.circling:
+            self.circles += 1
+            return self.circling[id(value)][0]
+        self.circling[id(value)], before = (b"%d" % len(self.circling), value), self.circles
+        total = hashlib.sha256(type(value).__name__.encode())
+        if type(value) in (bytes, bytearray):
+            total.update(value)
+        else:
+            for part in self._parts(value):
+                total.update(self._of(part))
+        del self.circling[id(value)]
+        (self.whole if self.circles == before else self.circling)[id(value)] = total.digest(), value
+        return total.digest()
 
     def _parts(self, value: Any) -> Iterable[Any]:
         if type(value) in (list, tuple):
@@ -53,13 +67,14 @@ class Fingerprints:
         if type(value) is dict:  # in order, since a job may depend on that
             return value.items()
         if type(value) in (set, frozenset):
-            return sorted(map(self.of, value))
+            return sorted(map(self._of, value))
         if isinstance(value, CodeType):
             imports = [i.argval for i in dis.get_instructions(value) if i.opname == "IMPORT_NAME"]
             parts = [getattr(value, f"co_{part}") for part in (*_CODE, *_ARITY)]
-            return [*parts, *map(self.edition, imports)]
+            return [*parts, *(self.edition(name) for name in imports if not is_own(name))]
         if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
-            numbers = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
+            numbers = value.detach().cpu().to_dense().flatten()
+            numbers = numbers.clone(memory_format=torch.contiguous_format).view(torch.uint8)
             kind = str(value.dtype), tuple(value.shape), value.requires_grad
             return [kind, numbers.numpy(), tensor_hooks(value)]
         return self._as_packed(value)
@@ -77,7 +92,7 @@ class Fingerprints:
         if isinstance(value, FunctionType | type) and state:
             arguments = arguments[0] if isinstance(value, FunctionType) else arguments
             state = [_without(part, _BOOKKEEPING) for part in state]
-        elif isinstance(value, ModuleType):
+        elif make is ModuleCopy:
             arguments, state = (), _without(state, _BOOKKEEPING)
         elif type(value).__module__.startswith("systematicity.") and isinstance(state, dict):
             # A dataset is the same before and after its first use.

@@ -61,7 +61,7 @@ def seed(seeds: Seeds | int) -> None:
     """Seed them all. One that ``seeds`` leaves out is seeded by the operating system."""
     for name, one in _loaded().items():
         given = seeds if isinstance(seeds, int) else seeds.get(name)
-        one.seed(random.SystemRandom().randrange(SEEDS) if given is None else given)
+        one.seed(random.SystemRandom().randrange(SEEDS) if given is None else given % SEEDS)
 
 
 def draw(*names: str) -> dict[str, int]:

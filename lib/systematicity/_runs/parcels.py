@@ -9,18 +9,18 @@ import marshal
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pkgutil import resolve_name
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
 
-from systematicity._runs.packages import is_own
+from systematicity._runs.packages import attributes_used, is_own, own_imports
 
 Code = Mapping[str, Any]  # functions and classes, by names that are the same in every process
 
@@ -76,6 +76,14 @@ class ModuleCopy:
         self.__dict__ = names
 
 
+@dataclass
+class _Part:
+    """Some of a module's attributes, for a function that needs no others."""
+
+    module: ModuleType
+    names: Iterable[str]
+
+
 class Packer(cloudpickle.Pickler):  # type: ignore[misc]
     """A pickler that notes the code and the generators that it copies.
 
@@ -101,9 +109,14 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return _original, (self.known[id(value)],)
         if isinstance(value, FunctionType | type):
             return self._code(value)
-        if type(value) is ModuleCopy or (isinstance(value, ModuleType) and is_own(value.__name__)):
-            names = {k: v for k, v in vars(value).items() if k not in _OF_THE_IMPORT}
-            return ModuleCopy, (self.globals_ref.setdefault(id(vars(value)), {}),), names
+        if _is_own_module(value):
+            value = _Part(value, [name for name in vars(value) if name not in _OF_THE_IMPORT])
+        if type(value) is _Part:
+            every = vars(value.module)
+            names = {name: every[name] for name in ["__name__", *value.names] if name in every}
+            return ModuleCopy, (self.globals_ref.setdefault(id(every), {}),), names
+        if type(value) is TypeVar:  # cloudpickle would look for it in a copy that is not yet whole
+            return TypeVar, (value.__name__,)
         if isinstance(value, CodeType):  # whole, so that a traceback can show its lines
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, _Memoized) and is_own(value.__module__):
@@ -134,13 +147,51 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         make, arguments, *rest = reduction
         if isinstance(value, type):  # drop the token by which cloudpickle would know it again
             arguments = (*arguments[:-2], None, arguments[-1])
+        else:
+            attributes, slots = rest[0]
+            attributes["own_imports"] = own_imports(value) if self.outbound else {}
+            for name, named in slots["__globals__"].items():
+                if _is_own_module(named) and (used := attributes_used(value, name)):
+                    slots["__globals__"][name] = _Part(named, used)
         return make, arguments, *rest
+
+
+def _is_own_module(value: Any) -> bool:
+    return type(value) is ModuleCopy or (isinstance(value, ModuleType) and is_own(value.__name__))
+
+
+def reachable(value: object) -> list[object]:
+    """The objects that a copy of ``value`` would copy too, as far as they can be packed."""
+    packer = Packer()
+    with suppress(TypeError, RuntimeError, pickle.PicklingError):
+        packer.dumps(value)
+    return [one for _, one in packer.memo.copy().values()]
+
+
+@contextmanager
+def importing(copies: Code) -> Iterator[None]:
+    """For a while, an import inside these functions finds the copy that was packed with them."""
+    functions = (one for one in copies.values() if isinstance(one, FunctionType))
+    modules = {name: copy for one in functions for name, copy in vars(one)["own_imports"].items()}
+    before = {name: sys.modules[name] for name in modules.keys() & sys.modules.keys()}
+    sys.modules.update(modules)
+    try:
+        yield
+    finally:
+        for name in modules:
+            del sys.modules[name]
+        sys.modules.update(before)
 
 
 @contextmanager
 def _by_value(name: str) -> Iterator[None]:
     """Have cloudpickle copy the code of a module, if it is the user's, and then forget that."""
-    if wanted := is_own(name) and name not in cloudpickle.list_registry_pickle_by_value():
+    known = cloudpickle.list_registry_pickle_by_value()
+    if (
+        wanted := isinstance(sys.modules.get(name), ModuleType)
+        and is_own(name)
+        and name not in known
+    ):
         cloudpickle.register_pickle_by_value(sys.modules[name])
     try:
         yield

@@ -3,11 +3,12 @@
 import pickle
 import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Executor, Future, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -95,18 +96,14 @@ def sweep(
     folder = None if cache is None else as_path("cache", cache)
 
     with generators.borrowed():
-        first = generators.draw(*generators.states())
-    seeds = [
-        {name: (seed + job) % generators.SEEDS for name, seed in first.items()}
-        for job in range(len(settings))
-    ]
+        seeds = generators.draw(*generators.states())
     if executor is None and folder is None:
-        arriving = ((job, jobs.run(function, s, seeds[job])) for job, s in enumerate(settings))
+        arriving = ((job, jobs.run(function, s, seeds, job)) for job, s in enumerate(settings))
     else:
         arriving = _Sealed(function, settings, seeds, folder).reports(executor)
 
     reports = {}
-    with closing(arriving), generators.borrowed():  # Dask draws from Python's for its own ends
+    with closing(arriving), generators.borrowed():
         for job, report in progress(arriving, "sweep", len(settings)):
             reports[job] = report
             if report.trace:
@@ -128,7 +125,7 @@ class _Sealed:
     """A sweep whose jobs are packed before any of them runs."""
 
     def __init__(
-        self, function: object, settings: list[Any], seeds: Sequence[Any], folder: Path | None
+        self, function: object, settings: list[Any], seeds: generators.Seeds, folder: Path | None
     ) -> None:
         try:
             packed = pack(function, settings)
@@ -142,29 +139,35 @@ class _Sealed:
 
     def reports(self, executor: Executor | None) -> Reports:
         """Those in the cache, and then the others as they end."""
-        left, seeded = [], generators.just_seeded()
-        for job, seeds in enumerate(self.seeds):
-            kept = self.cache.find(job, self.originals[job]) if self.cache else None
-            if kept and all(kept.drew[name] == seeds[name] for name in seeded & kept.drew.keys()):
+        left, taken, seeded = [], set(), generators.just_seeded()
+        for job, originals in enumerate(self.originals):
+            kept = self.cache.find(job, originals) if self.cache else None
+            if kept and all(kept.drew[n] == self.seeds[n] for n in seeded & kept.drew.keys()):
+                taken.add(kept.stream)
                 yield job, kept
             else:
                 left.append(job)
-        yield from self._here(left) if executor is None else self._on(executor, left)
+        # A job's stream is its place, unless a kept result had that place in an earlier list.
+        spare = (stream for stream in count(len(self.parcels)) if stream not in taken)
+        streams = {job: next(spare) if job in taken else job for job in left}
+        yield from self._here(streams) if executor is None else self._on(executor, streams)
 
-    def _here(self, left: list[int]) -> Reports:
-        for job in left:
-            report, copies = jobs.run_copy(self.parcels[job], self.seeds[job])
+    def _here(self, streams: dict[int, int]) -> Reports:
+        for job, stream in streams.items():
+            report, copies = jobs.run_copy(self.parcels[job], self.seeds, stream)
             try:
                 report = self._received(job, Packer(copies).dumps(report))
             except Exception as error:  # the result itself is sound, so do not lose it
                 warn(f"the result of job {job} could not be kept: {error}", UserWarning)
             yield job, report
 
-    def _on(self, executor: Executor, left: list[int]) -> Reports:
+    def _on(self, executor: Executor, streams: dict[int, int]) -> Reports:
         futures, name = {}, uuid.uuid4().hex  # Dask would merge calls that look the same
         try:
-            for job in left:
-                futures[executor.submit(jobs.work, self.parcels[job], self.seeds[job], name)] = job
+            for job, stream in streams.items():
+                futures[executor.submit(jobs.work, self.parcels[job], self.seeds, stream, name)] = (
+                    job
+                )
             for future in as_completed(futures):
                 job = futures.pop(future)
                 yield job, self._awaited(job, future)

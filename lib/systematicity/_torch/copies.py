@@ -1,7 +1,7 @@
 """A copy of a network that shares nothing with it, and behaves as it does."""
 
 import copy
-from types import CellType, FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from torch import Tensor, nn
@@ -11,10 +11,22 @@ from systematicity._runs.parcels import tensor_hooks
 
 def own_copy(network: nn.Module) -> nn.Module:
     """``copy.deepcopy``, with what it would refuse, drop, or leave pointing at the original."""
-    # It refuses a computed tensor, such as the weight that weight_norm keeps.
-    attributes = (value for part in network.modules() for value in vars(part).values())
-    computed = [value for value in attributes if isinstance(value, Tensor) and not value.is_leaf]
-    copies: dict[int, Any] = {id(value): value.detach().clone() for value in computed}
+    copies: dict[int, Any] = {}
+    # It would part two parameters that lie in one storage, though it keeps plain tensors together.
+    for weight in network.parameters():
+        if type(weight) is nn.Parameter:
+            values = copy.deepcopy(weight.detach(), copies)
+            copies[id(weight)] = nn.Parameter(values, weight.requires_grad)
+    # It refuses a Python module, and a computed tensor, such as a view of a weight.
+    for value in (value for part in network.modules() for value in vars(part).values()):
+        if isinstance(value, ModuleType):
+            copies[id(value)] = value
+        elif isinstance(value, Tensor) and not value.is_leaf:
+            base, view = (
+                copies.get(id(value._base)),
+                (value.shape, value.stride(), value.storage_offset()),
+            )
+            copies[id(value)] = value.detach().clone() if base is None else base.as_strided(*view)
     twin = copy.deepcopy(network, copies)
 
     # It follows a class's __reduce__, which may name another class for the sake of pickles.

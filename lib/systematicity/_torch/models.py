@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +14,8 @@ from torch.nn.parameter import is_lazy
 from systematicity._guards.arguments import instance, integer
 from systematicity._guards.memory import require_memory
 from systematicity._runs import generators
+from systematicity._runs.progress import progress
+from systematicity._runs.sweep import sweep
 from systematicity._torch.copies import own_copy
 
 Model = Callable[[], nn.Module]
@@ -24,7 +27,7 @@ _TURN = threading.RLock()  # threads share the global generators
 def seeded(seed: int) -> Iterator[None]:
     """Layers draw from the global generators: seed them, and put them back afterwards."""
     with _TURN, generators.borrowed():
-        generators.seed(seed % generators.SEEDS)
+        generators.seed(seed)
         yield
 
 
@@ -35,6 +38,8 @@ class Learner:
     network: nn.Module
     seed: int
     random: Mapping[str, Any] = field(repr=False)
+    #: The ids of the modules and weights that it is a copy of
+    origins: frozenset[int] = field(repr=False)
 
     @contextmanager
     def training(self) -> Iterator[None]:
@@ -52,10 +57,12 @@ def build(model: Model, seed: int) -> Learner:
             f"not an instance of {type(model).__name__}: use lambda: network"
         )
     with seeded(integer("each seed", seed, 0, generators.SEEDS - 1)):
-        network = own_copy(instance("model()", model(), nn.Module))
+        original = instance("model()", model(), nn.Module)
+        network = own_copy(original)
         if not any(weight.requires_grad for weight in network.parameters()):
             raise ValueError(f"{type(network).__name__} has no trainable parameters")
-        return Learner(_ready_to_train(network), seed, generators.states())
+        origins = frozenset(map(id, [*original.modules(), *original.parameters()]))
+        return Learner(_ready_to_train(network), seed, generators.states(), origins)
 
 
 def _ready_to_train(network: nn.Module) -> nn.Module:
@@ -83,6 +90,15 @@ def build_each(
     weights = sum(value.nbytes for value in state_of(first.network).values() if not is_lazy(value))
     require_memory(len(seeds) * copies * weights + other_bytes, "This training", way_out)
     return [first, *(build(model, seed) for seed in seeds[1:])]
+
+
+def train_each(job: Callable[[Any], Any], runs: Sequence[Any], on: Executor | None) -> list[Any]:
+    """A sweep seeds the generators without waiting for its turn, so only an executor gets one."""
+    return (
+        [job(run) for run in progress(runs, "runs")]
+        if on is None
+        else sweep(job, runs, executor=on)
+    )
 
 
 def require_variety(learners: Sequence[Learner], rehearse: Callable[[Learner], Any]) -> None:

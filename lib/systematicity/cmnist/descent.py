@@ -21,8 +21,8 @@ class Descent:
         self.network, self.preset, self.device = network, network.preset, device
         self.images = torch.from_numpy(triples.images).to(device)
         self.targets = torch.from_numpy(triples.targets(self.preset.label_scale)).to(device)
-        self._by_spectra = spectra.suits(network)
-        if self._by_spectra:
+        self.by_spectra = spectra.suits(network)
+        if self.by_spectra:
             spectra.lay_out(network)
         self.weights: dict[str, Tensor] = dict(network.named_parameters())
         self.optimizer = torch.optim.SGD(
@@ -38,7 +38,7 @@ class Descent:
 
     def train_epoch(self, order: Tensor) -> None:
         """Take one step on each batch of the images, in this order."""
-        step = self._spectral_step() if self._by_spectra else self._recorded or self._step
+        step = self._spectral_step() if self.by_spectra else self._recorded or self._step
         for batch in order.to(self.device).split(self.preset.batch_size):
             step(batch)
 

@@ -85,9 +85,14 @@ def evaluate(network: Network, triples: Triples) -> Score:
     shape = instance("triples", triples, Triples).images.shape
     if shape[0] == 0 or shape[1:] != preset.shapes[0]:
         raise ValueError(f"triples has shape {shape}: give some images of {preset.shapes[0]}")
-    counts, parts = zip(*respond(network, triples.images), strict=True)
+    return score(network, triples, by_spectra=False)  # the caller may have changed or hooked it
+
+
+def score(network: Network, triples: Triples, *, by_spectra: bool) -> Score:
+    """What :func:`evaluate` gives. Spectra are quicker, but see only the network's weights."""
+    counts, parts = zip(*respond(network, triples.images, by_spectra=by_spectra), strict=True)
     outputs = np.concatenate(parts, axis=1)
-    targets, first = triples.targets(preset.label_scale), HEAD_SIZES[0]
+    targets, first = triples.targets(network.preset.label_scale), HEAD_SIZES[0]
 
     answers = [outputs[:, :first].reshape(-1, 3, 10).argmax(axis=2) @ PLACES]
     if outputs.shape[1] > first:
@@ -106,10 +111,10 @@ def evaluate(network: Network, triples: Triples) -> Score:
 
 
 @torch.no_grad()
-def respond(network: Network, images: NDArray[np.float32]) -> list[Response]:
+def respond(network: Network, images: NDArray[np.float32], *, by_spectra: bool) -> list[Response]:
     """What each stack of a network does with some images."""
     chunks = np.split(images, range(CHUNK, len(images), CHUNK))
-    if spectra.suits(network):
+    if by_spectra:
         return [_joined(_by_spectra(stack, chunks)) for stack in spectra.stacks(network)]
     parts = zip(network.stacks, network.readouts, strict=True)
     return [_joined(_directly(stack, readout, chunks)) for stack, readout in parts]

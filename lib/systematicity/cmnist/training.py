@@ -3,6 +3,7 @@
 import math
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from systematicity.cmnist.files import exclusive
 from systematicity.cmnist.networks import Network
 from systematicity.cmnist.presets import Preset, resolve
 from systematicity.cmnist.runs import Run, continuation, save_run
-from systematicity.cmnist.scores import appended, evaluate, no_scores
+from systematicity.cmnist.scores import appended, no_scores, score
 from systematicity.cmnist.task import Task, Triples, compose
 
 
@@ -117,11 +118,12 @@ def _with_epoch_scored(run: Run, descent: Descent, task: Task) -> Run:
     """The run with one more row of scores, and with the weights that earned them."""
     first = slice(run.preset.test_triples)  # scoring every training image would cost an epoch
     watched = Triples(task.train.images[first], task.train.numbers[first])
+    scored = partial(score, descent.network, by_spectra=descent.by_spectra)
     weights, velocities = descent.state()
     return replace(
         run,
-        train=appended(run.train, evaluate(descent.network, watched)),
-        test=appended(run.test, evaluate(descent.network, task.test)),
+        train=appended(run.train, scored(watched)),
+        test=appended(run.test, scored(task.test)),
         weights=weights,
         velocities=velocities,
     )

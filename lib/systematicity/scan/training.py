@@ -1,6 +1,5 @@
 """Training any sequence-to-sequence model on a split, once for each seed."""
 
-import copy
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -18,8 +17,8 @@ from systematicity._guards.divergence import BLOW_UP
 from systematicity._guards.warnings import warn
 from systematicity._runs.progress import progress
 from systematicity._runs.results import Labelled, table
-from systematicity._runs.sweep import sweep
-from systematicity._torch.models import Learner, build_each
+from systematicity._torch.copies import own_copy
+from systematicity._torch.models import Learner, build_each, train_each
 from systematicity.scan import grammar
 from systematicity.scan.grammar import ACTIONS, SPLITS, Split
 from systematicity.scan.scoring import encode, require_causal, run, score, steps_of, teach
@@ -144,7 +143,7 @@ def experiment(
         way_out="use fewer seeds or steps, a smaller model or minibatch, or no history",
     )
 
-    runs = sweep(partial(_run_seed, split, plan), learners, executor=executor)
+    runs = train_each(partial(_run_seed, split, plan), learners, executor)
     train, test, losses, networks, copies = zip(*runs, strict=True)
     if diverged := [seed for seed, loss in zip(seeds, losses, strict=True) if np.isnan(loss[-1])]:
         warn(f"seeds {diverged} diverged, so their scores are NaN: lower learning_rate")
@@ -191,7 +190,7 @@ def _train(
     usual_count = plan.minibatch * lengths.double().mean().item()
     losses = np.full(plan.steps, np.nan)
     kept = {plan.steps * i // SNAPSHOTS for i in range(SNAPSHOTS + 1)} if plan.history else set()
-    copies = {0: copy.deepcopy(network).eval()} if plan.history else {}
+    copies = {0: own_copy(network).eval()} if plan.history else {}
 
     for step in progress(range(plan.steps), f"seed {seed}"):
         rows = next(minibatches)
@@ -209,7 +208,7 @@ def _train(
         optimizer.param_groups[0]["lr"] = plan.rate(step)
         optimizer.step()
         if step + 1 in kept:
-            copies[step + 1] = copy.deepcopy(network).eval()
+            copies[step + 1] = own_copy(network).eval()
     if any(weight.isnan().any() for weight in weights):  # the last step can diverge too
         losses[-1] = np.nan
     return losses, copies

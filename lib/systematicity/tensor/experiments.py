@@ -50,7 +50,7 @@ class Trials(ReadOnly):
     #: Epochs of training.
     epochs: NDArray[np.int64]
     _runs: Sequence[tuple[Trial, Outcome]] = field(repr=False)
-    #: Whether the trial was stopped because its outputs were over a million from their targets.
+    #: Whether the trial was stopped because its loss had grown a thousandfold.
     #: Its three accuracies are then NaN.
     diverged: NDArray[np.bool_] = field(kw_only=True, default_factory=lambda: np.zeros(0, bool))
     _settings: tuple[tuple[str, Any], ...] = field(kw_only=True, default=(), repr=False)
@@ -97,9 +97,9 @@ class Trials(ReadOnly):
         if 0 < epoch <= last - len(outcome.weights):
             raise ValueError(f"epoch={epoch} was not kept: run the experiment with history=True")
         network = start.network().eval()
-        if epoch > 0:
+        if weights := outcome.weights[epoch - last - 1] if epoch else outcome.start:
             for name, value in state_of(network).items():
-                value.data = torch.tensor(outcome.weights[epoch - last - 1][name])
+                value.data = torch.tensor(weights[name])
         return network
 
     def _run(self, trial: int) -> tuple[Trial, Outcome]:

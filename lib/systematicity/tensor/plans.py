@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,6 @@ from torch import nn
 from systematicity._guards.arguments import choice, flag, instance, integer
 from systematicity._guards.memory import require_memory
 from systematicity._guards.warnings import warn
-from systematicity._runs.sweep import sweep
 from systematicity._torch.models import (
     Learner,
     build,
@@ -22,6 +20,7 @@ from systematicity._torch.models import (
     require_variety,
     seeded,
     state_of,
+    train_each,
 )
 from systematicity.tensor.networks import Elman, Feedforward, TensorRecurrent
 from systematicity.tensor.stack import Stack, stackable
@@ -46,9 +45,9 @@ class Plan:
     ) -> None:
         trials, sequences = counts
         make: Any = NETWORKS[choice("model", model, NETWORKS)] if isinstance(model, str) else model
-        self.ours = make in NETWORKS.values()
+        ours = make in NETWORKS.values()
         words, positions = example.train.vocabulary, example.train.words.shape[1]
-        self.model = partial(make, words, words, positions) if self.ours else make
+        self.model = partial(make, words, words, positions) if ours else make
         self.protocol = instance("protocol", protocol, Protocol)
         self.history = flag("history", history)
         self.size = min(integer("batch_size", size, 1), trials)
@@ -83,11 +82,10 @@ class Plan:
             Trial(self.model, task, int(own.generate_state(1)[0]))
             for task, own in zip(tasks, seeds, strict=True)
         ]
-        if not self.ours:
-            trials = self._with_their_own_starts(trials)
+        self._require_variety(trials)
         batches = [trials[i : i + self.size] for i in range(0, len(trials), self.size)]
         job = partial(train, protocol=self.protocol, history=self.history)
-        outcomes = [one for batch in sweep(job, batches, executor=executor) for one in batch]
+        outcomes = [one for batch in train_each(job, batches, executor) for one in batch]
         if diverged := sum(outcome.diverged for outcome in outcomes):
             warn(
                 f"{diverged} of {len(outcomes)} trials diverged, so their scores are NaN. Lower "
@@ -97,11 +95,9 @@ class Plan:
             )
         return list(zip(trials, outcomes, strict=True))
 
-    def _with_their_own_starts(self, trials: list[Trial]) -> list[Trial]:
-        """Keep each first network, since a user's function may make another one later."""
-        learners, first = [build(self.model, trial.seed) for trial in trials], trials[0].task
-        if not stackable([learner.network for learner in learners]):
-            self.size = 1
+    def _require_variety(self, trials: list[Trial]) -> None:
+        """Trials on one task, with no minibatches, may differ in nothing."""
+        first = trials[0].task
 
         def rehearse(learner: Learner) -> torch.Tensor:
             with learner.training():
@@ -109,13 +105,7 @@ class Plan:
                 return outputs
 
         if self.protocol.minibatch >= len(first.train) and all(t.task is first for t in trials):
-            require_variety(learners, rehearse)
-        pairs = zip(trials, learners, strict=True)
-        return [replace(trial, model=partial(_given, one.network)) for trial, one in pairs]
-
-
-def _given(network: nn.Module) -> nn.Module:
-    return network
+            require_variety([build(self.model, trial.seed) for trial in trials], rehearse)
 
 
 def _runs_in_a_stack(network: nn.Module, example: Task) -> bool:

@@ -8,13 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from systematicity._guards.arguments import choice, flag, instance, integer, number
+from systematicity._guards.divergence import BLOW_UP
+from systematicity._runs import generators
 from systematicity._runs.progress import progress
 from systematicity._torch.models import Model, build, evaluating, precision, seeded
-from systematicity.tensor.stack import Alone, Stack, Weights
+from systematicity.tensor.stack import Alone, Stack, Weights, stackable
 from systematicity.tensor.tasks import Sequences, Task
-
-# Targets are 0 or 1, so an error as large as this comes only from weights that are running away.
-RUNAWAY = 1e6
 
 
 @dataclass(frozen=True)
@@ -97,31 +96,36 @@ class Outcome:
     half_accuracy: float = np.nan
     seen_accuracy: float = np.nan
     weights: list[Weights] = field(default_factory=list)
+    start: Weights | None = None  # the user's function may make other first weights later
 
 
 def train(trials: Sequence[Trial], protocol: Protocol, history: bool) -> list[Outcome]:
     """Train each trial until it stops, and score it. Finished trials leave the batch."""
     networks = [trial.network() for trial in trials]
+    if len(trials) > 1 and not stackable(networks):
+        return [train([trial], protocol, history)[0] for trial in trials]
     stack = Stack(networks) if len(trials) > 1 else Alone(networks[0])
     data = _encode([trial.task.train for trial in trials])
-    outcomes = [Outcome() for _ in trials]
+    outcomes = [Outcome(start=stack.weights(row)) for row in range(len(trials))]
     orders = [trial.orders() for trial in trials]
     active = torch.arange(len(trials))
 
     # Only a network that trains alone draws random numbers, as dropout does.
     with seeded(trials[0].seed + 1), torch.enable_grad():
+        with generators.borrowed():
+            silence = _losses(torch.zeros_like(data[2]), data[2], protocol)
+            limits = BLOW_UP * torch.maximum(_errors(stack, protocol, data)[0], silence)
         for epoch in progress(range(1, protocol.max_epochs + 1), "epochs"):
             order = torch.tensor([next(orders[i]) for i in active.tolist()])
             _train_epoch(stack, protocol, [part[active[:, None], order] for part in data])
-            worst = _worst_errors(stack, protocol, [part[active] for part in data])
-            going = (
-                (worst >= protocol.tolerance) & (worst < RUNAWAY) & (epoch < protocol.max_epochs)
-            )
-            for row, (i, error) in enumerate(zip(active.tolist(), worst.tolist(), strict=True)):
-                outcomes[i].converged, outcomes[i].epochs = error < protocol.tolerance, epoch
-                outcomes[i].diverged = not error < RUNAWAY
+            losses, worst = _errors(stack, protocol, [part[active] for part in data])
+            converged, diverged = worst < protocol.tolerance, ~(losses < limits[active])
+            going = ~converged & ~diverged & (epoch < protocol.max_epochs)
+            for row, outcome in enumerate(outcomes[i] for i in active.tolist()):
+                outcome.converged, outcome.diverged = bool(converged[row]), bool(diverged[row])
+                outcome.epochs = epoch
                 if history or not going[row]:
-                    outcomes[i].weights.append(stack.weights(row))
+                    outcome.weights.append(stack.weights(row))
             if not going.any():
                 break
             if isinstance(stack, Stack):
@@ -143,23 +147,29 @@ def _train_epoch(stack: Stack | Alone, protocol: Protocol, shuffled: Sequence[Te
     """One pass through the words, questions and targets, which are ``[trial, sequence, …]``."""
     minibatches = (part.split(protocol.minibatch, dim=1) for part in shuffled)
     for words, questions, targets in zip(*minibatches, strict=True):
-        outputs = stack(words, questions)
-        if protocol.loss == "cross_entropy":
-            losses = -targets * outputs.log_softmax(-1)
-        else:
-            losses = (outputs - targets).square() / 2
-        loss = _with_targets(losses, protocol).sum() / words.shape[1]
+        loss = _losses(stack(words, questions), targets, protocol).sum()
         stack.descend(loss, protocol.learning_rate, protocol.optimizer)
 
 
-def _worst_errors(stack: Stack | Alone, protocol: Protocol, data: Sequence[Tensor]) -> Tensor:
-    """For each network, the largest distance of any output from its target."""
+def _losses(outputs: Tensor, targets: Tensor, protocol: Protocol) -> Tensor:
+    """Each network's loss, as a mean over its sequences."""
+    if protocol.loss == "cross_entropy":
+        losses = -targets * outputs.log_softmax(-1)
+    else:
+        losses = (outputs - targets).square() / 2
+    return _with_targets(losses, protocol).sum((1, 2, 3)) / targets.shape[1]
+
+
+def _errors(
+    stack: Stack | Alone, protocol: Protocol, data: Sequence[Tensor]
+) -> tuple[Tensor, Tensor]:
+    """For each network, its loss, and the largest distance of any output from its target."""
     words, questions, targets = data
     with evaluating(stack.template):
         outputs = stack(words, questions)
-    if protocol.loss == "cross_entropy":
-        outputs = outputs.softmax(-1)
-    return _with_targets(outputs - targets, protocol).abs().flatten(1).amax(1)
+    said = outputs.softmax(-1) if protocol.loss == "cross_entropy" else outputs
+    worst = _with_targets(said - targets, protocol).abs().flatten(1).amax(1)
+    return _losses(outputs, targets, protocol), worst
 
 
 def _with_targets(values: Tensor, protocol: Protocol) -> Tensor:

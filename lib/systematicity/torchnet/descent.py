@@ -1,5 +1,6 @@
 """The ordinary training loop for one network, with records."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -90,9 +91,10 @@ def rehearse(recipe: Recipe, data: Dataset, learner: Learner) -> FloatArray:
 
 
 def answer(network: nn.Module, inputs: Tensor, size: int) -> Tensor:
-    """The outputs in evaluation mode, ``size`` at a time. A layer may overwrite its input."""
+    """The outputs in evaluation mode, at most ``size`` at a time."""
     with evaluating(network):
-        parts = [network(part.clone()) for part in inputs.split(size)]
+        pieces = inputs.tensor_split(math.ceil(len(inputs) / size))
+        parts = [network(piece.clone()) for piece in pieces]  # a layer may overwrite its input
     return torch.cat([instance("the model's output", part, Tensor) for part in parts])
 
 

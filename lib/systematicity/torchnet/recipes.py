@@ -12,7 +12,8 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
 from systematicity._guards.arguments import choice, instance, integer
-from systematicity._torch.models import require_shape
+from systematicity._runs.parcels import reachable
+from systematicity._torch.models import Learner, require_shape
 from systematicity.problem.datasets import Dataset
 
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -48,6 +49,15 @@ class Recipe:
         if self.minibatch is not None:
             object.__setattr__(self, "minibatch", integer("minibatch", self.minibatch, 1))
 
+    def require_own_loss(self, learners: Sequence[Learner]) -> None:
+        """Refuse a loss that reads the caller's network, since it would never see the copy."""
+        named = {id(x) for x in reachable(self.loss) if isinstance(x, nn.Module | nn.Parameter)}
+        if any(named & learner.origins for learner in learners):
+            raise ValueError(
+                "loss reads your network, but each seed trains its own copy: penalize the weights "
+                "that optimizer is given, or return what the loss needs among the outputs"
+            )
+
     def optimizer_for(self, network: nn.Module) -> Optimizer:
         """A new optimizer, which changes this network and nothing else."""
         optimizer = instance("optimizer(…)", self.optimizer([*network.parameters()]), Optimizer)
@@ -76,14 +86,6 @@ class Recipe:
         first = instance("loss(outputs, targets)", self.loss(outputs, targets), Tensor)
         if first.numel() != 1:
             raise ValueError("loss must return one number, such as its mean over the examples")
-        trained = [weight for weight in network.parameters() if weight.requires_grad]
-        if first.requires_grad:
-            slopes = torch.autograd.grad(first, trained, allow_unused=True)
-            if all(slope is None for slope in slopes):
-                raise ValueError(
-                    "loss depends on weights that are not trained, since each seed trains its own "
-                    "copy of the network: detach them, or penalize those that optimizer is given"
-                )
         others = targets.roll(1, dims=0)
         wrong = self.loss(outputs, others).item()
         if first == wrong == 0 and not torch.equal(others, targets):

@@ -101,6 +101,7 @@ def train(
     learners = build_each(
         make_model, seeds, copies=2, other_bytes=0, way_out="use fewer seeds or a smaller model"
     )
+    recipe.require_own_loss(learners)
     if (minibatch or data.examples) >= data.examples:
         require_variety(learners, partial(rehearse, recipe, data))
 
