@@ -38,7 +38,7 @@ def edition(module: str) -> list[str]:
 
 def own_imports(function: FunctionType) -> dict[str, ModuleType]:
     """The user's modules that a function would import as it ran. They are imported now."""
-    found = {}
+    found: dict[str, ModuleType] = {}
     steps = [step for step in _instructions(function.__code__) if step.opname != "EXTENDED_ARG"]
     for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
