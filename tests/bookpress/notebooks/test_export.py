@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
+from nbformat.sign import NotebookNotary
 
 from bookpress import notebooks
 from bookpress.notebooks.cells import notebook
@@ -126,6 +127,12 @@ def test_a_page_of_the_builds_results_has_no_notebook_and_links_lead_to_it(small
         cells = nbformat.read(root / "notebooks/second.ipynb", 4).cells
         assert cells[1].source == f"See [this]({site}/book/first.html#first)."
         assert "second.ipynb" in nbformat.read(root / "notebooks/welcome.ipynb", 4).cells[-1].source
+
+
+def test_a_notebook_is_trusted_before_all_its_passages_have_run(export, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "data"))
+    export(f"{CELL}\nIt is {{eval}}`x`.")
+    assert NotebookNotary().check_signature(nbformat.read(tmp_path / "out" / "second.ipynb", 4))
 
 
 def test_an_untouched_notebook_follows_its_page(export):

@@ -13,7 +13,10 @@ from bookpress.figures.files import Panels, figures_of
 from eqcheck.source import tested_file
 
 # These travel with each figure, because a notebook loads none of the book's files.
-_STYLE = ":where(.explorer label){display:flex;gap:1em} :where(.explorer input){flex:0 1 20em}"
+_STYLE = """:where(.explorer label) {display: flex; gap: 1em}
+:where(.explorer input) {flex: 0 1 20em} .explorer > p {display: none}"""
+# Jupyter takes the picture and the script out of a notebook that it does not trust, and the style.
+_UNTRUSTED = '<p class="no-search"><b>Run this cell again to see its figure.</b></p>'
 _ON_KEY = "if (event.key.startsWith('Arrow')) event.stopPropagation()"  # or Jupyter takes the key
 _ON_INPUT = """const slider = event.target, sliders = [...this.querySelectorAll('input')];
 const reading = JSON.parse(slider.dataset.readings)[slider.value];
@@ -123,8 +126,8 @@ def explore(
     )
     html = (
         f'<div class="explorer" oninput="{escape(_ON_INPUT)}" onkeydown="{_ON_KEY}">'
-        f"<style>{_STYLE}</style>{''.join(map(_control, sliders.values()))}"
-        f'<div class="frame">{first}</div>{stored}</div>'
+        f"<style>{_STYLE}</style>{_UNTRUSTED}{''.join(map(_control, sliders.values()))}"
+        f'<div class="frame">{first}</div><div style="display:none">{stored}</div></div>'
     )
     publish({"text/html": figure(html, caption, label), **fallback(opening, caption, alt)})
 

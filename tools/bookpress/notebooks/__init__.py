@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 import nbformat
+from nbformat.sign import NotebookNotary
 
 from bookpress.notebooks.cells import fingerprint, notebook
 from bookpress.notebooks.contents import Contents
@@ -16,6 +17,8 @@ __all__ = ["export"]
 
 def export(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list[Path]:
     """Write a notebook for each page of the book. One that somebody has edited is kept.
+
+    Each is signed as ``jupyter trust`` would sign it. Its only outputs are the page's own prose.
 
     Parameters
     ----------
@@ -37,7 +40,7 @@ def export(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
     contents = Contents(Path(root))
     notebooks = {Path(folder, f"{x}.ipynb"): notebook(contents, x) for x in contents.notebooks}
     Path(folder).mkdir(parents=True, exist_ok=True)
-    kept, key = [], contents.settings.package
+    kept, key, notary = [], contents.settings.package, NotebookNotary()
     for file, new in notebooks.items():
         exported, now = _history(file, key) if file.exists() else ("", "")
         if exported == new.metadata[key].exported:
@@ -46,6 +49,8 @@ def export(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
             partial = file.with_suffix(".partial")
             nbformat.write(new, partial)
             partial.replace(file)
+            # Unsigned, a notebook that is saved half run would reopen with no figures.
+            notary.sign(nbformat.read(file, as_version=4))
         else:
             kept.append(file)
     return kept
