@@ -25,17 +25,20 @@ def against_loop(architecture: str) -> str:
     optimizer = torch.optim.SGD(network.parameters(), PRESET.learning_rate)
     descent = Descent(cmnist.Network(architecture, PRESET), data, torch.device("cpu"))
 
-    def plain_loop() -> None:
+    def plain_loop(order: torch.Tensor = order) -> None:
         for batch in order.split(PRESET.batch_size):
             optimizer.zero_grad()
             (network(images[batch]) - targets[batch]).square().sum(1).mean().backward()
             optimizer.step()
 
+    # Compared after two steps, since round-off soon turns some ReLU the other way.
+    plain_loop(order[:32])
+    descent.train_epoch(order[:32])
+    torch.testing.assert_close(descent.network.state_dict(), network.state_dict())
     loop = ours = np.inf
     for _ in range(3):
         loop = min(loop, best_time(plain_loop, repeats=1)[0])
         ours = min(ours, best_time(lambda: descent.train_epoch(order), repeats=1)[0])
-    torch.testing.assert_close(descent.network.state_dict(), network.state_dict())
     return f"{loop / ours:4.1f}× a torch loop: {1000 * ours / STEPS:.0f} ms a step"
 
 

@@ -4,6 +4,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,18 +22,22 @@ class _Global(NamedTuple):
 
 
 def _loaded() -> dict[str, _Global]:
+    return _with(sys.modules.get("torch"))  # a sweep that does not use it need not import it
+
+
+@cache
+def _with(torch: Any) -> dict[str, _Global]:
     old = np.random
     found = {
         "random": _Global(random.getstate, random.setstate, random.seed, random.random),
         "numpy": _Global(old.get_state, old.set_state, old.seed, old.random),
     }
-    if torch := sys.modules.get("torch"):  # a sweep that does not use it need not import it
+    if torch:
         own = torch.default_generator
-
-        def draw() -> Any:
-            return torch.rand((), dtype=torch.float64, device="cpu").item()
-
-        found["torch"] = _Global(own.get_state, own.set_state, own.manual_seed, draw)
+        uniform = partial(torch.rand, (), dtype=torch.float64, device="cpu")
+        found["torch"] = _Global(
+            own.get_state, own.set_state, own.manual_seed, lambda: uniform().item()
+        )
     return found
 
 

@@ -195,6 +195,9 @@ class Feedforward(nn.Module):
         return torch.tanh(self.to_output(hidden)).reshape(len(words), words.shape[1] + 1, -1)
 
 
+NETWORKS = {"tensor": TensorRecurrent, "elman": Elman, "feedforward": Feedforward}
+
+
 def _recur(drive: Tensor, from_context: nn.Linear) -> Tensor:
     """The states s_t = tanh(drive_t + U s_(t−1)), starting from a context of zero."""
     first, *rest = drive.unbind(1)

@@ -22,13 +22,12 @@ from systematicity._torch.models import (
     state_of,
     train_each,
 )
-from systematicity.tensor.networks import Elman, Feedforward, TensorRecurrent
+from systematicity.tensor.networks import NETWORKS
 from systematicity.tensor.stack import Stack, stackable
 from systematicity.tensor.tasks import Task
 from systematicity.tensor.training import Outcome, Protocol, Trial, train
 
 Model = str | Callable[[], nn.Module]
-NETWORKS = {"tensor": TensorRecurrent, "elman": Elman, "feedforward": Feedforward}
 
 
 class Plan:

@@ -93,7 +93,12 @@ class Stack:
             outputs = functional_call(self.template, after, inputs, tie_weights=self.tied)
             return outputs, {name: new for name, new in after.items() if new is not state[name]}
 
-        outputs, assigned = vmap(forward)(self.state, words, questions)
+        if len(words) == 1:  # the last one that is left is quicker without vmap
+            state = {name: value[0] for name, value in self.state.items()}
+            outputs, assigned = forward(state, words[0], questions[0])
+            outputs, assigned = outputs[None], {name: new[None] for name, new in assigned.items()}
+        else:
+            outputs, assigned = vmap(forward)(self.state, words, questions)
         self.state |= {name: new.detach().contiguous() for name, new in assigned.items()}
         return outputs
 

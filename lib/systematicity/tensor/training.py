@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from systematicity._guards.divergence import BLOW_UP
 from systematicity._runs import generators
 from systematicity._runs.progress import progress
 from systematicity._torch.models import Model, build, evaluating, precision, seeded
+from systematicity.tensor.networks import NETWORKS
 from systematicity.tensor.stack import Alone, Stack, Weights, stackable
 from systematicity.tensor.tasks import Sequences, Task
 
@@ -76,7 +78,15 @@ class Trial:
     task: Task
     seed: int
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether the model is a class of the library, whose networks are always new and plain."""
+        return isinstance(self.model, partial) and self.model.func in NETWORKS.values()
+
     def network(self) -> nn.Module:
+        if self.is_ours:
+            with seeded(self.seed):
+                return self.model()
         return build(self.model, self.seed).network.double()
 
     def orders(self) -> Iterator[list[int]]:
@@ -102,7 +112,7 @@ class Outcome:
 def train(trials: Sequence[Trial], protocol: Protocol, history: bool) -> list[Outcome]:
     """Train each trial until it stops, and score it. Finished trials leave the batch."""
     networks = [trial.network() for trial in trials]
-    if len(trials) > 1 and not stackable(networks):
+    if len(trials) > 1 and not (trials[0].is_ours or stackable(networks)):
         return [train([trial], protocol, history)[0] for trial in trials]
     stack = Stack(networks) if len(trials) > 1 else Alone(networks[0])
     data = _encode([trial.task.train for trial in trials])
