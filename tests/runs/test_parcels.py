@@ -20,6 +20,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from systematicity import sweep
+from systematicity._runs.parcels import pack
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
@@ -250,3 +251,15 @@ with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork
 
 def test_a_forked_pool_does_not_wait_for_torchs_threads(tmp_path):
     assert python(tmp_path, FORKED).stdout == "[2000000]\n"
+
+
+@pytest.mark.parametrize("make", [np.ones, torch.ones, lambda size: np.ones((size, 2)).T])
+def test_data_that_many_settings_hold_are_packed_once(make):
+    data = make(100_000)
+    parcels = [parcel for parcel, _ in pack(len, [(data, rate) for rate in range(20)])]
+    chunks = {id(chunk): len(chunk) for parcel in parcels for chunk in parcel.chunks}
+    assert sum(chunks.values()) < 1.1 * data.nbytes
+    _, (copy, rate), _ = parcels[7].open()
+    copy += rate
+    assert (copy == 8).all()
+    assert (data == 1).all()

@@ -9,7 +9,7 @@ from pathlib import Path
 from systematicity._guards.warnings import warn
 from systematicity._runs.fingerprint import Fingerprints
 from systematicity._runs.jobs import Report
-from systematicity._runs.parcels import Code, unpack
+from systematicity._runs.packer import Code, unpack
 
 
 class JobCache:

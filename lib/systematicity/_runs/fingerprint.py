@@ -13,7 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from systematicity._runs.packages import edition, is_own
-from systematicity._runs.parcels import ModuleCopy, Packer, tensor_hooks
+from systematicity._runs.packer import ModuleCopy, Packer, tensor_hooks
 
 # What a piece of code does, without where it was typed: a notebook renames its cells on restart.
 _CODE = ("code", "consts", "names", "varnames", "freevars", "exceptiontable", "flags")
@@ -31,8 +31,8 @@ class Fingerprints:
     def __init__(self) -> None:
         self.packer, self.edition = Packer(), cache(edition)
         self.whole: dict[int, tuple[bytes, object]] = {}  # holding each object reserves its id
-        self.circling: dict[int, tuple[bytes, object]] = {}
-        self.circles = 0
+        self.circling: dict[int, tuple[bytes, object]] = {}  # in progress, or leading back to one
+        self.circles = 0  # how often one of those has been met
 
     def of(self, value: Any) -> bytes:
         """The hash of one value."""

@@ -12,7 +12,8 @@ from weakref import WeakValueDictionary
 
 from systematicity._runs import generators
 from systematicity._runs.generators import Seeds
-from systematicity._runs.parcels import Code, Packer, Parcel, importing
+from systematicity._runs.packer import Code, Packer
+from systematicity._runs.parcels import Parcel, importing
 
 _HOME = os.getpid()
 _TURNS = WeakValueDictionary[str, Any]()  # for each sweep, the lock of its jobs in this process

@@ -18,7 +18,8 @@ from systematicity._guards.warnings import warn
 from systematicity._runs import generators, jobs
 from systematicity._runs.cache import JobCache
 from systematicity._runs.jobs import Report
-from systematicity._runs.parcels import Packer, pack, unpack
+from systematicity._runs.packer import Packer, unpack
+from systematicity._runs.parcels import pack
 from systematicity._runs.progress import progress
 
 Setting = TypeVar("Setting")
@@ -103,7 +104,7 @@ def sweep(
         arriving = _Sealed(function, settings, seeds, folder).reports(executor)
 
     reports = {}
-    with closing(arriving), generators.borrowed():
+    with closing(arriving), generators.borrowed():  # jobs that run here seed them
         for job, report in progress(arriving, "sweep", len(settings)):
             reports[job] = report
             if report.trace:
@@ -165,9 +166,8 @@ class _Sealed:
         futures, name = {}, uuid.uuid4().hex  # Dask would merge calls that look the same
         try:
             for job, stream in streams.items():
-                futures[executor.submit(jobs.work, self.parcels[job], self.seeds, stream, name)] = (
-                    job
-                )
+                task = partial(jobs.work, self.parcels[job], self.seeds, stream, name)
+                futures[executor.submit(task)] = job
             for future in as_completed(futures):
                 job = futures.pop(future)
                 yield job, self._awaited(job, future)

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from systematicity._runs.parcels import tensor_hooks
+from systematicity._runs.packer import tensor_hooks
 
 
 def own_copy(network: nn.Module) -> nn.Module:
@@ -22,10 +22,8 @@ def own_copy(network: nn.Module) -> nn.Module:
         if isinstance(value, ModuleType):
             copies[id(value)] = value
         elif isinstance(value, Tensor) and not value.is_leaf:
-            base, view = (
-                copies.get(id(value._base)),
-                (value.shape, value.stride(), value.storage_offset()),
-            )
+            base = copies.get(id(value._base))
+            view = value.shape, value.stride(), value.storage_offset()
             copies[id(value)] = value.detach().clone() if base is None else base.as_strided(*view)
     twin = copy.deepcopy(network, copies)
 

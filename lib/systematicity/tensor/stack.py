@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state, vmap
 
-from systematicity._runs.parcels import tensor_hooks
+from systematicity._runs.packer import tensor_hooks
 from systematicity._torch.models import state_of
 
 State = dict[str, Tensor]

@@ -12,7 +12,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
 from systematicity._guards.arguments import choice, instance, integer
-from systematicity._runs.parcels import reachable
+from systematicity._runs.packer import reachable
 from systematicity._torch.models import Learner, require_shape
 from systematicity.problem.datasets import Dataset
 
