@@ -24,6 +24,7 @@ from systematicity._runs.packages import attributes_used, is_own, own_imports
 
 Code = Mapping[str, Any]  # functions and classes, by names that are the same in every process
 
+_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _GLOBAL_GENERATORS = ("random:_inst", "numpy.random.mtrand:_rand", "torch:default_generator")
 _OF_THE_IMPORT = ("__builtins__", "__cached__", "__loader__", "__spec__", "__warningregistry__")
 _Memoized = type(lru_cache(abs))
@@ -95,9 +96,7 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         torch = sys.modules.get("torch")
         if torch and isinstance(value, torch.nn.Parameter) and (hooks := tensor_hooks(value)):
             return torch.nn.Parameter, (value.data,), vars(value) | hooks, None, None, _set_each
-        torch_generator = torch.Generator if torch else random.Random
-        kinds = random.Random, np.random.RandomState, np.random.BitGenerator, torch_generator
-        if isinstance(value, kinds):
+        if isinstance(value, _GENERATORS) or (torch and isinstance(value, torch.Generator)):
             for name in _GLOBAL_GENERATORS:  # as after "from random import shuffle"
                 if name.partition(":")[0] in sys.modules and resolve_name(name) is value:
                     return resolve_name, (name,)
