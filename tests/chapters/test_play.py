@@ -148,17 +148,17 @@ def test_a_notebook_with_no_file_runs_to_its_end(folder, tmp_path, monkeypatch):
     assert "pip install" in notebook.cells[0].source
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     shown = nbformat.writes(notebook)
-    assert "Claim checked" in shown
+    assert "Identity checked" in shown
     assert "Formula not checked" in shown
     assert "Formula checked" not in shown
 
 
 @pytest.mark.parametrize(
-    ("name", "version", "expected"),
-    [("datasets", "0.2.0", "Correct"), ("tour", "0.3.0", NOTICE)],
+    ("name", "version", "expected", "alarms"),  # as each ran under its own release
+    [("datasets", "0.2.0", "Correct", []), ("tour", "0.3.0", "0.625", ["claim-tour-generations"])],
 )
 def test_an_edited_notebook_of_an_earlier_release_is_kept_and_still_runs(
-    tmp_path, name, version, expected
+    tmp_path, name, version, expected, alarms
 ):
     file = Path(shutil.copy(Path(__file__).with_name("released") / f"{name}.ipynb", tmp_path))
     before = file.read_bytes()
@@ -169,6 +169,6 @@ def test_an_edited_notebook_of_an_earlier_release_is_kept_and_still_runs(
     with by_hand(tmp_path, name) as run:
         shown, _ = run(code_of(tmp_path, name))
     assert "Formula checked" in shown
-    assert "⚠" not in shown
+    assert re.findall(r"⚠.*?\((.*?)\)", shown) == alarms
     assert expected in shown
     assert shown.endswith("My own figure.")
