@@ -164,10 +164,11 @@ def test_one_page_is_built_with_its_links_and_no_other_chapter_runs(book):
 def test_a_build_of_one_page_leaves_the_others_for_the_next_whole_build(book):
     book.add("other", "So.{claim}`big`", MARKS.partition("check.def")[0] + CLAIM)
     book.passes()
-    before = book.read("_build/html/book/chapter.html")
+    shared = ["book/chapter.html", "searchindex.js", "_static/language_data.js"]
+    before = [book.read(f"_build/html/{file}") for file in shared]
     book.edit("book/chapter.md", "The answer", "A new answer")
     book.passes(BOOKPRESS_PAGE="book/other.md")
-    assert book.read("_build/html/book/chapter.html") == before
+    assert [book.read(f"_build/html/{file}") for file in shared] == before
     book.passes()
     assert "A new answer" in book.read("_build/html/book/chapter.html")
     assert book.read("book/runs.txt") == "xx"

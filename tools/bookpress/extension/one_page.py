@@ -54,7 +54,8 @@ def _write_only_it(app: Sphinx) -> None:
         raise ConfigError(f"_toc.yml lists no page {chosen()}: {', '.join(contents(app).files)}")
     write, builder = app.builder._write_serial, vars(app.builder)
     builder["_write_serial"] = lambda names: write([x for x in names if not is_left_out(x)])
-    builder["search"] = False  # or its index would lose the other pages
+    if Path(app.outdir, "searchindex.js").exists():
+        builder["dump_search_index"] = lambda: None  # a new one would lose the other pages
 
 
 def _sketch(app: Sphinx, name: str, source: list[str]) -> None:
