@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Sized
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
-
 
 def progress(
-    items: Iterable[Item] | None, label: str, total: int | None = None, **options: Any
-) -> "tqdm[Item]":
+    items: Iterable[Any] | None, label: str, total: int | None = None, **options: Any
+) -> "tqdm[Any]":
     """Show a bar once the work has taken two seconds. ``TQDM_DISABLE=1`` turns it off."""
     # Jupyter paints the error stream pink, and would leave a strip of that where the bar was.
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
