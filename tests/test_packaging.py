@@ -82,7 +82,7 @@ def test_light_extra_runs_a_chapter_without_torch_or_sphinx(source, tmp_path):
     cells = nbformat.read(tmp_path / "notebooks" / "spectrum.ipynb", 4).cells
     script = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     (tmp_path / "chapter.py").write_text(script, "utf-8")
-    chapter = {"SYSTEMATICITY_CHAPTER": str(tmp_path / "notebooks" / "spectrum.ipynb")}
+    chapter = {"EQCHECK_CHAPTER": str(tmp_path / "notebooks" / "spectrum.ipynb")}
     run(python, "chapter.py", cwd=tmp_path, env=os.environ | chapter | {"PYTHONUTF8": "1"})
 
 
