@@ -35,7 +35,7 @@ _PREPARE = """async () => {
         next: document.querySelector("link[rel=next]")?.href,
     };
 }"""
-_CONTENTS = """<html lang="en"><link rel="stylesheet" href="_static/contents.css">
+_CONTENTS = """<html lang="en"><style>{style}</style>
 <header><p>{title}</p><h1>Contents</h1></header><main class="printed-contents">{entries}</main>"""
 
 
@@ -79,8 +79,8 @@ def print_book(html: Path, file: Path) -> None:
                 entries += f"{link}{escape(words)}<i></i>{places[path, anchor] + 1}</a>"
             entries, address = entries + "</section>", about["next"]
         title = tab.title().rpartition(" — ")[2]  # the book's is last
-        tab.goto(f"{html.resolve().as_uri()}/genindex.html")  # a place from which to find the style
-        tab.set_content(_CONTENTS.format(title=escape(title), entries=entries))
+        style = (html / "_static" / "contents.css").read_text("utf-8")
+        tab.set_content(_CONTENTS.format(style=style, title=escape(title), entries=entries))
         contents = _print(tab)
     book.merge(0, contents, import_outline=False)
     before = len(contents.pages)
@@ -120,8 +120,7 @@ def _join_links(book: PdfWriter, places: Places) -> None:
                     link[NameObject("/Dest")] = ArrayObject([target, NameObject("/Fit")])
 
 
-def main() -> None:
-    """The command."""
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Print the built book to one PDF file.")
     parser.add_argument("html", type=Path, help="the folder of the built pages")
     parser.add_argument("file", type=Path, help="the PDF file to write")
@@ -131,7 +130,3 @@ def main() -> None:
     except OSError as error:
         parser.exit(1, f"{error}\n")
     print(f"Wrote {arguments.file}")
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,28 +84,16 @@ def formula(
     ...     formula("$P = 2^n$", points, against="a count")  # doctest: +ELLIPSIS
     ✓ Formula checked ($P = 2^n$): ...
     """
-    standard = Standard(tolerance, relative, approximate)
-    citing = badges.citing(sources, corrects, against)
-    _check("formula", _confirm, labels, points, standard, cause, equals, relations, citing)
+    standard = tolerance, relative, approximate
+    options = _Options(*standard, cause, equals, relations, against, sources, corrects)
+    _check("formula", _confirm, labels, points, options)
 
 
-def definition(
-    labels: str | Sequence[str],
-    points: Iterable[Point],
-    *,
-    tolerance: float = ROUND_OFF,
-    cause: str | None = None,
-    relative: bool = False,
-    equals: str | None = None,
-    relations: int | None = None,
-    against: str | None = None,
-    sources: Sequence[str] = (),
-    corrects: Sequence[str] = (),
-) -> None:
+def definition(labels: str | Sequence[str], points: Iterable[Point], **options: Any) -> None:
     r"""Compare printed definitions with the code that implements them.
 
-    The arguments and the test are those of :func:`formula`. The promise is smaller: the page and
-    the code agree, but nothing was measured.
+    The ``options`` and the test are those of :func:`formula`. The promise is smaller: the page
+    and the code agree, but nothing was measured.
 
     Examples
     --------
@@ -117,29 +104,14 @@ def definition(
     ...     definition(r"$\tau = 1/a$", points)  # doctest: +ELLIPSIS
     ✓ Definition checked ($\tau = 1/a$): ...
     """
-    standard = Standard(tolerance, relative)
-    citing = badges.citing(sources, corrects, against)
-    _check("definition", _confirm, labels, points, standard, cause, equals, relations, citing)
+    _check("definition", _confirm, labels, points, _Options(**options))
 
 
-def refute(
-    labels: str | Sequence[str],
-    points: Iterable[Point],
-    *,
-    tolerance: float = ROUND_OFF,
-    cause: str | None = None,
-    relative: bool = False,
-    equals: str | None = None,
-    relations: int | None = None,
-    against: str | None = None,
-    sources: Sequence[str] = (),
-    corrects: Sequence[str] = (),
-) -> None:
+def refute(labels: str | Sequence[str], points: Iterable[Point], **options: Any) -> None:
     r"""Show that a formula which the page quotes as wrong does fail.
 
-    The arguments are those of :func:`formula`. Each statement must be readable, and must miss by
-    more than the tolerance, and by more than round-off, at some point where its sides are
-    finite.
+    The ``options`` are those of :func:`formula`. Each statement must be readable, and must miss by
+    more than the tolerance, and by more than round-off, at some point where its sides are finite.
 
     Examples
     --------
@@ -149,9 +121,19 @@ def refute(
     ...     refute("$P = 2n$", [{"P": 8, "n": 3}, {"P": 32, "n": 5}])  # doctest: +ELLIPSIS
     ✗ Shown not to hold ($P = 2n$): ...
     """
-    standard = Standard(tolerance, relative)
-    citing = badges.citing(sources, corrects, against)
-    _check("refutation", _disprove, labels, points, standard, cause, equals, relations, citing)
+    _check("refutation", _disprove, labels, points, _Options(**options))
+
+
+@dataclass(frozen=True)
+class _Options(Standard):
+    """The keywords of :func:`formula`, which the other two checks share."""
+
+    cause: str | None = None
+    equals: str | None = None
+    relations: int | None = None
+    against: str | None = None
+    sources: Sequence[str] = ()
+    corrects: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -181,42 +163,35 @@ _Test = Callable[[_Equation, Sequence[Point], Standard], tuple[float | None, str
 
 
 def _check(
-    kind: str,
-    test: _Test,
-    labels: str | Sequence[str],
-    points: Iterable[Point],
-    standard: Standard,
-    cause: str | None,
-    equals: str | None,
-    relations: int | None,
-    citing: badges.Record,
+    kind: str, test: _Test, labels: str | Sequence[str], points: Iterable[Point], options: _Options
 ) -> None:
     """Read the equations, test each one, and show its badge."""
     names = [labels] if isinstance(labels, str) else list(labels)
     together = ", ".join(names)
+    citing = badges.citing(options.sources, options.corrects, options.against)
     equations: list[_Equation] = []
     with reported(kind, together):
-        cause = stated_cause(together, standard.tolerance, cause)
+        cause = stated_cause(together, options.tolerance, options.cause)
         bound = _bind(together, points)
-        equations = list(_read(kind, names, bound[0], equals))
-        _require_count(equations, relations)
+        equations = list(_read(kind, names, bound[0], options.equals))
+        _require_count(equations, options.relations)
     for equation in equations:
         with reported(kind, equation.label):
-            with _evaluating(equation):
-                error, detail = test(equation, bound, standard)
+            try:
+                error, detail = test(equation, bound, options)
+            except ValueError as problem:
+                raise equation.error(f"cannot be evaluated: {problem}") from None
             record = {"label": equation.label, "kind": kind, **citing}
-            outcome = {"error": error, "tolerance": standard.tolerance, "passed": True}
-            how = {"cause": cause, "relative": standard.relative, "detail": detail}
+            outcome = {"error": error, "tolerance": options.tolerance, "passed": True}
+            how = {"cause": cause, "relative": options.relative, "detail": detail}
             what = {"latex": source.tidy(equation.printed.latex), "file": equation.printed.file}
-            extras = {"approximate": standard.approximate, "symbols": sorted(equation.symbols)}
-            count = {"relations": len(equation.relations), "counted": relations is not None}
+            extras = {"approximate": options.approximate, "symbols": sorted(equation.symbols)}
+            count = {"relations": len(equation.relations), "counted": options.relations is not None}
             badges.show({**record, **outcome, **how, **what, **extras, **count})
 
 
 def _bind(label: str, points: Iterable[Point]) -> list[Point]:
-    bound: list[Point] = [
-        {name: _numeric(value) for name, value in point.items()} for point in points
-    ]
+    bound = [{name: _numeric(value) for name, value in point.items()} for point in points]
     if len(bound) < 2:
         raise CheckError(f"{label}: give at least two points")
     shared = [name for name in bound[0] if all(name in point for point in bound)]
@@ -261,14 +236,6 @@ def _statements(latex: str, point: Point, equals: str | None) -> list[Statement]
         raise ValueError(f"equals={equals!r} is not a key of the points")
     symbols = {name: value for name, value in point.items() if name != equals}
     return [(Chain((Tree("symbol", value=equals), read_expression(latex, symbols)), ("=",)),)]
-
-
-@contextmanager
-def _evaluating(equation: _Equation) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as problem:
-        raise equation.error(f"cannot be evaluated: {problem}") from None
 
 
 def _confirm(equation: _Equation, points: Sequence[Point], standard: Standard) -> tuple[float, str]:

@@ -65,19 +65,17 @@ def _mean(x: Any) -> Any:
     return x.mean()
 
 
+_HYPERBOLIC = ("sinh", "cosh", "tanh")
+INVERSES = {name: f"arc{name}" for name in ("sin", "cos", "tan", *_HYPERBOLIC)}
+
 #: By printed name. The exponential and logarithm of a square matrix are the matrix functions.
 #: An activation such as tanh acts on each entry.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "exp": lambda x: linalg.expm(x) if _is_square(x) else np.exp(x),
     "ln": _log,
     "log": _log,
-    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{f"arc{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan")},
-    **{
-        prefix + name: getattr(np, f"arc{name}")
-        for prefix in ("a", "ar", "arc")
-        for name in ("sinh", "cosh", "tanh")
-    },
+    **{name: getattr(np, name) for pair in INVERSES.items() for name in pair},
+    **{a + name: getattr(np, INVERSES[name]) for a in ("a", "ar") for name in _HYPERBOLIC},
     "relu": lambda x: np.maximum(x, 0),
     "softmax": lambda x: special.softmax(_column(x)),
     "max": lambda *values: reduce(np.maximum, values),
@@ -94,4 +92,3 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "binom": special.binom,
     "overline": _mean,
 }
-INVERSES = {name: f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}

@@ -19,15 +19,7 @@ from decimal import Decimal
 import numpy as np
 
 from eqcheck.functions import FUNCTIONS, INVERSES
-from eqcheck.trees import (
-    EQUALITIES,
-    INEQUALITIES,
-    Chain,
-    Point,
-    Statement,
-    Tree,
-    number,
-)
+from eqcheck.trees import EQUALITIES, INEQUALITIES, Chain, Point, Statement, Tree, number
 from eqcheck.typesetting import QUAD, Atom, Row, UnreadableError, spell, typeset
 
 _RELATIONS = (*EQUALITIES, *INEQUALITIES)

@@ -9,10 +9,8 @@ from numpy.typing import ArrayLike
 from eqcheck import badges
 from eqcheck.comparison import ROUND_OFF
 from eqcheck.failures import CheckError, WeakCheckError, reported
-from eqcheck.intervals import binomial, half_width
+from eqcheck.intervals import ANYWHERE, Range, binomial, half_width
 from eqcheck.tolerances import stated_cause
-
-_ANYWHERE = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Estimate:
         return value if self.low == self.high else f"{value} (95% interval {low} to {high})"
 
 
-def mean(samples: ArrayLike, within: tuple[float, float] = _ANYWHERE) -> Estimate:
+def mean(samples: ArrayLike, within: Range = ANYWHERE) -> Estimate:
     """The mean of independent samples, with Student's interval.
 
     Parameters
@@ -126,7 +124,7 @@ def claim(
     control: tuple[str, ArrayLike],
     above: float | None = None,
     below: float | None = None,
-    within: tuple[float, float] = _ANYWHERE,
+    within: Range = ANYWHERE,
     sources: Sequence[str] = (),
     corrects: Sequence[str] = (),
     leaves_open: Sequence[str] = (),
@@ -179,21 +177,15 @@ def claim(
             raise WeakCheckError(f"{label} is too weak: “{sentence}” {rival}.")
 
         text = f"{sentence} Measured {result}, must be {test}. Control, {control[0]}: {contrast}."
-        record = {"label": label, "kind": "claim", "at": at, **badges.citing(sources, corrects)}
+        citing = {**badges.citing(sources, corrects), "leaves_open": list(leaves_open)}
+        record = {"label": label, "kind": "claim", "at": at, "sentence": sentence, **citing}
         # A claim's error is how far its interval lies outside its bounds.
         outcome = {"error": 0.0, "tolerance": 0.0, "passed": True, "detail": text}
-        values = {
-            "sentence": sentence,
-            "value": result.value,
-            "interval": [result.low, result.high],
-            "leaves_open": list(leaves_open),
-        }
+        values = {"value": result.value, "interval": [result.low, result.high]}
         badges.show({**record, **outcome, **values, "control": contrast.value})
 
 
-def _estimate(
-    samples: ArrayLike, within: tuple[float, float], whose: str, failure: type[CheckError]
-) -> Estimate:
+def _estimate(samples: ArrayLike, within: Range, whose: str, failure: type[CheckError]) -> Estimate:
     try:
         return mean(samples, within)
     except ValueError as problem:

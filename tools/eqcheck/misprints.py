@@ -46,9 +46,8 @@ def misprints(statement: Statement, point: Point) -> Iterator[Misprint]:
                 yield Misprint(f"{relation} reversed", _with(statement, position, turned))
         for at, side in enumerate(chain.sides):
             for description, changed in _of_side(side, chain, point):
-                new = _with(
-                    statement, position, replace(chain, sides=_with(chain.sides, at, changed))
-                )
+                misprinted = replace(chain, sides=_with(chain.sides, at, changed))
+                new = _with(statement, position, misprinted)
                 yield Misprint(f"{description} on side {at + 1}", new, changed, chain.sides)
 
 
@@ -117,10 +116,8 @@ def _reorderings(product: Tree, point: Point) -> Iterator[Change]:
     *rest, before = front.operands if front.kind == "multiply" else (front,)
     if all(any(np.ndim(point[name]) > 1 for name in tree.symbols()) for tree in (before, last)):
         swapped = Tree("multiply", (last, before))
-        yield (
-            "two factors in the other order",
-            Tree("multiply", (*rest, swapped)) if rest else swapped,
-        )
+        whole = Tree("multiply", (*rest, swapped)) if rest else swapped
+        yield "two factors in the other order", whole
 
 
 def _rescalings(tree: Tree) -> Iterator[Change]:

@@ -208,9 +208,8 @@ class _Typesetter:
 
     def environment(self, name: str) -> Row:
         if name not in _ENVIRONMENTS:
-            raise UnreadableError(
-                f"the environment {name} is not one of {', '.join(_ENVIRONMENTS)}"
-            )
+            known = ", ".join(_ENVIRONMENTS)
+            raise UnreadableError(f"the environment {name} is not one of {known}")
         lines = self.lines(closing=rf"\end{{{name}}}")
         if name in _MATRICES or name == "cases":
             rows = (Atom("line", tuple(cells)) for cells in lines if any(cells))

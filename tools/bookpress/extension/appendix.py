@@ -14,7 +14,7 @@ from sphinx.util.nodes import make_refnode
 from bookpress.extension.cards import as_html, describe
 from bookpress.extension.ledger import ledger
 from bookpress.extension.marks import anchor
-from bookpress.extension.outline import contents
+from bookpress.extension.outline import contents, raw
 from eqcheck import badges
 
 
@@ -64,7 +64,7 @@ def _list_checks(app: Sphinx, doctree: nodes.document, here: str) -> None:
                 items = "".join(_item(app, record, address) for record in pages[name].checks)
                 html += f"<h3>{escape(app.env.titles[name].astext())}</h3><dl>{items}</dl>"
         place["classes"] += ["tex2jax_ignore", "mathjax_ignore"]
-        place.children.append(nodes.raw("", html, format="html"))
+        place.children.append(raw(html))
 
 
 def _item(app: Sphinx, record: badges.Record, address: str) -> str:

@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
+from bookpress.extension import appendix, citations, marks
 from bookpress.extension.ledger import Page, inline_checks, ledger
 from bookpress.extension.one_page import chosen, is_left_out
 from bookpress.extension.outline import contents
@@ -38,11 +39,13 @@ class _PlainEval(EvalRoleAny):  # type: ignore[misc]
 
 
 def connect(app: Sphinx) -> None:
-    """Register this module's handlers."""
+    """Register this module's handlers, and those of the modules that show what was checked."""
     app.connect("builder-inited", lambda app: app.add_role("eval", _PlainEval(), override=True))
     app.connect("builder-inited", lambda app: _file(app).unlink(missing_ok=True))
     app.connect("env-updated", _audit)  # on every build, even one that reads no page
     app.connect("build-finished", _write, priority=900)
+    for part in (marks, appendix, citations):
+        part.connect(app)
 
 
 def _audit(app: Sphinx, env: BuildEnvironment) -> None:
@@ -53,7 +56,8 @@ def _audit(app: Sphinx, env: BuildEnvironment) -> None:
         if is_left_out(name):
             continue
         problems = [*_displayed(page), *_inline(page, inline_checks(env, name)), *_unplaced(page)]
-        for line, problem in [*problems, *_unrun(page), *_doubled(page, uses | written)]:
+        unrun = [(None, f"{x} lets a failed check go unnoticed: take it out") for x in page.excuses]
+        for line, problem in [*problems, *unrun, *_doubled(page, uses | written)]:
             logger.warning("%s", problem, location=(name, line))
             app.statuscode = 1
 
@@ -81,11 +85,6 @@ def _inline(page: Page, checks: dict[str, badges.Record]) -> Iterator[Problem]:
         yield maths.line, f"put the sign beside ${maths.latex}$ inside the dollars, for its check"
 
 
-def _unrun(page: Page) -> Iterator[Problem]:
-    for setting in page.excuses:
-        yield None, f"{setting} lets a failed check go unnoticed: take it out"
-
-
 def _doubled(page: Page, uses: Counter[str]) -> Iterator[Problem]:
     """Other pages link to a claim or an identity, and print its value, by its label alone."""
     for label in {record["label"] for record in page.checks if "latex" not in record}:
@@ -108,8 +107,6 @@ def _unplaced(page: Page) -> Iterator[Problem]:
             yield None, f"the check of {label} finds no such equation on its page"
     for label in page.marked.keys() - {record["label"] for record in page.checks}:
         yield page.marked[label], f"a sentence is marked {label}, but this page has no such check"
-    for record in page.lost_words:
-        yield None, f"{record['label']}: at={record['at']!r} must be in exactly one paragraph"
 
 
 def _file(app: Sphinx) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 from docutils import nodes
 from sphinx.application import Sphinx
 
+from bookpress.extension.outline import raw
 from bookpress.notebooks.contents import FOLD, plain_maths, warned
 from bookpress.notebooks.figures import CELL, statements
 
@@ -93,7 +94,7 @@ def _shut(app: Sphinx, doctree: nodes.document, name: str) -> None:
             anchor = "".join(f' id="{escape(name)}"' for name in box["ids"][:1])
             opening = f'{anchors}<details class="{classes}"{anchor}>'
             opening += '<summary class="admonition-title">'
-            parts = [_html(opening), words, _html("</summary>"), *content, _html("</details>")]
+            parts = [raw(opening), words, raw("</summary>"), *content, raw("</details>")]
             box.parent.replace(box, parts)
 
 
@@ -104,7 +105,3 @@ def _keep_questions_from_search(app: Sphinx, doctree: nodes.document, name: str)
             cell[:] = [_Unsearched("", "", *cell.children)]
             # Sphinx leaves MathJax off a page if it has seen no maths there.
             app.env.domaindata["math"]["has_equations"][name] = True
-
-
-def _html(text: str) -> nodes.raw:
-    return nodes.raw("", text, format="html")

@@ -46,7 +46,6 @@ class Page:
     excuses: list[str] = field(default_factory=list)  #: Settings that let a cell fail, or not run.
     checks: list[badges.Record] = field(default_factory=list)
     marked: dict[str, int | None] = field(default_factory=dict)  #: Each claim role's line.
-    lost_words: list[badges.Record] = field(default_factory=list)  #: Whose ``at`` finds no place.
 
 
 def connect(app: Sphinx) -> None:
@@ -78,18 +77,6 @@ def inline_checks(env: BuildEnvironment, name: str) -> dict[str, badges.Record]:
     }
 
 
-def as_printed(words: str) -> re.Pattern[str]:
-    """A pattern for these words, however the page wraps them and curls their quotes."""
-    pattern = r"\s+".join(map(re.escape, words.split()))
-    return re.compile(pattern.replace("'", "['‘’]").replace('"', '["“”]'))
-
-
-def paragraphs_with(words: str, doctree: nodes.document) -> list[nodes.paragraph]:
-    """The paragraphs that hold these words."""
-    pattern = as_printed(words)
-    return [node for node in doctree.findall(nodes.paragraph) if pattern.search(node.astext())]
-
-
 def _collect(app: Sphinx, doctree: nodes.document) -> None:
     name = app.env.docname
     page = ledger(app.env)[name] = Page(runs_code="kernelspec" in app.env.metadata[name])
@@ -111,11 +98,6 @@ def _collect(app: Sphinx, doctree: nodes.document) -> None:
             page.checks.append({"label": record["label"], "page": name, **record})
     page.checks += _worked_sums(page, name)
     page.marked = {node.astext(): node.parent.line for node in doctree.findall(Claim)}
-    page.lost_words = [
-        record
-        for record in page.checks
-        if record.get("at") and len(paragraphs_with(record["at"], doctree)) != 1
-    ]
 
 
 def _worked_sums(page: Page, name: str) -> list[badges.Record]:

@@ -6,17 +6,20 @@ from html import escape
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.util import logging
 
 from bookpress.extension.cards import describe
-from bookpress.extension.ledger import Claim, as_printed, inline_checks, ledger, paragraphs_with
-from bookpress.extension.outline import contents
+from bookpress.extension.ledger import Claim, inline_checks, ledger
+from bookpress.extension.outline import contents, raw
 from eqcheck import badges, source
 
+logger = logging.getLogger(__name__)
 _SENTENCE_END = re.compile(r"[.?!][”)]?(?=\s|$)")
 
 
 def connect(app: Sphinx) -> None:
     """Register this module's handlers."""
+    app.connect("doctree-read", _find_sentences, priority=600)  # once the ledger has the checks
     app.connect("doctree-resolved", _place_marks)
 
 
@@ -49,31 +52,24 @@ class _Marker:
         guide = f'<a href="{self.guide}">What a check promises</a>' if self.guide else ""
         name = "" if source.is_inline(label) else f" <code>{escape(label)}</code>"
         lines = [f"<b>{title}</b>{name}", *describe(record, self.papers), guide]
-        html = (
+        return raw(
             f'<span class="check-mark kind-{kind} tex2jax_ignore mathjax_ignore"{target}>'
             f'<button type="button" popovertarget="{card}" title="{title[2:]}" '
             f'aria-label="{title[2:]}: show the details" data-sign="{title[0]}"></button>'
             f'<span class="check-card no-search" id="{card}" popover>'
             f"{''.join(f'<span>{line}</span>' for line in lines if line)}</span></span>"
         )
-        return _html(html)
 
 
 def _place_marks(app: Sphinx, doctree: nodes.document, name: str) -> None:
     if name not in ledger(app.env):
         return
     marker, records = _Marker(app, name), ledger(app.env)[name].checks
-    # Find the sentences before any mark changes their text.
-    sentences = [(r, paragraphs_with(r["at"], doctree)) for r in records if r.get("at")]
     placed = []
     for claim in list(doctree.findall(Claim)):
         own = [record for record in records if record["label"] == claim.astext()]
         claim.parent.replace(claim, [marker.mark(record) for record in own])
         placed += own
-    for record, paragraphs in sentences:
-        for paragraph in paragraphs[:1]:
-            _after_sentence(paragraph, record["at"], marker.mark(record))
-            placed.append(record)
     for block in list(doctree.findall(nodes.math_block)):
         own = [r for r in records if r["label"] == block.get("label") and "latex" in r]
         _beside_equation(block, [marker.mark(record) for record in own])
@@ -96,15 +92,28 @@ def _place_marks(app: Sphinx, doctree: nodes.document, name: str) -> None:
 
 def _beside_equation(block: nodes.math_block, marks: list[nodes.raw]) -> None:
     at = block.parent.index(block)
-    before, between = _html('<div class="checked">'), _html('<span class="marks">')
-    block.parent[at : at + 1] = [before, block, between, *marks, _html("</span></div>")]
+    before, between = raw('<div class="checked">'), raw('<span class="marks">')
+    block.parent[at : at + 1] = [before, block, between, *marks, raw("</span></div>")]
 
 
-def _after_sentence(paragraph: nodes.paragraph, words: str, mark: nodes.raw) -> None:
+def _find_sentences(app: Sphinx, doctree: nodes.document) -> None:
+    """A check that quotes a few words with ``at`` gets the role ``claim`` after their sentence."""
+    for record in (x for x in ledger(app.env)[app.env.docname].checks if x.get("at")):
+        label, words = record["label"], r"\s+".join(map(re.escape, record["at"].split()))
+        pattern = re.compile(words.replace("'", "['‘’]").replace('"', '["“”]'))  # as printed
+        match [node for node in doctree.findall(nodes.paragraph) if pattern.search(node.astext())]:
+            case [paragraph]:
+                _after_sentence(paragraph, pattern, Claim("", label))
+            case _:
+                problem = f"{label}: at={record['at']!r} must be in exactly one paragraph"
+                logger.warning("%s", problem, location=app.env.docname)
+
+
+def _after_sentence(paragraph: nodes.paragraph, words: re.Pattern[str], mark: Claim) -> None:
     """Insert the mark after the first full stop that follows the words."""
-    texts = ["" if isinstance(child, nodes.raw) else child.astext() for child in paragraph]
+    texts = ["" if isinstance(child, nodes.raw | Claim) else child.astext() for child in paragraph]
     whole = "".join(texts)
-    found = as_printed(words).search(whole)
+    found = words.search(whole)
     stop = found and _SENTENCE_END.search(whole, found.end() - 1)
     remaining = stop.end() if stop else len(whole)
     for at, text in enumerate(texts):
@@ -124,7 +133,3 @@ def _remove(node: nodes.Element) -> None:
     parent.remove(node)
     if isinstance(parent, nodes.container) and not parent.children:
         _remove(parent)
-
-
-def _html(text: str) -> nodes.raw:
-    return nodes.raw("", text, format="html")

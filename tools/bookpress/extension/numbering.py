@@ -12,7 +12,7 @@ from sphinx.roles import XRefRole
 from sphinx.util import logging
 from sphinx.util.nodes import make_refnode
 
-from bookpress.extension.outline import contents
+from bookpress.extension.outline import contents, raw
 
 logger = logging.getLogger(__name__)
 
@@ -66,9 +66,8 @@ def _number(app: Sphinx, doctree: nodes.document, name: str) -> None:
         html = node.astext()
         if isinstance(node, nodes.raw) and (found := _FIGURE.match(html)):
             label = found[1]
-            anchor, number, download = count(
-                "Figure" if 'class="panels"' in html else "Table", label
-            )
+            kind = "Figure" if 'class="panels"' in html else "Table"
+            anchor, number, download = count(kind, label)
             target = f'<span id="{label}"></span>' if label else ""
             html = html.replace(found[0], f'<figure class="book-figure" id="{anchor}"', 1)
             html = html.replace(">", f">{target}", 1)
@@ -77,12 +76,8 @@ def _number(app: Sphinx, doctree: nodes.document, name: str) -> None:
         elif isinstance(node, nodes.table) and (chapter or node["names"]):  # a typed one
             anchor, number, download = count("Table", "".join(node["names"]))
             title = node.pop(0).children if isinstance(node[0], nodes.title) else []
-            below = nodes.paragraph("", "", _html(number), *title, _html(download))
-            before = _html(f'<div class="book-table" id="{anchor}">')
-            node.parent.replace(node, [before, node, below, _html("</div>")])
+            below = nodes.paragraph("", "", raw(number), *title, raw(download))
+            before = raw(f'<div class="book-table" id="{anchor}">')
+            node.parent.replace(node, [before, node, below, raw("</div>")])
     for label in promised:
         logger.warning(f"the page shows no figure or table for {label}", location=name)
-
-
-def _html(text: str) -> nodes.raw:
-    return nodes.raw("", text, format="html")

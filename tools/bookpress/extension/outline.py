@@ -1,4 +1,4 @@
-"""The book's contents and settings, read once in each build, and the meanings of its terms."""
+"""What the other modules draw on: the book's contents, read once in each build, and its terms."""
 
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,11 @@ def connect(app: Sphinx) -> None:
 def contents(app: Sphinx) -> Contents:
     """Where everything is, as the notebooks have it."""
     return Contents(Path(app.srcdir))
+
+
+def raw(html: str) -> nodes.raw:
+    """A node that the page prints as it stands."""
+    return nodes.raw("", html, format="html")
 
 
 def _explain_terms(app: Sphinx, doctree: nodes.document, name: str) -> None:

@@ -24,25 +24,23 @@ class _EncryptedKernels(AsyncKernelManager):
 
 def connect(app: Sphinx) -> None:
     """Register this module's handlers, and those of the other modules that shape a page."""
-    # Kernels inherit these. The chapters' matrices are too small to gain from more threads.
-    os.environ["TQDM_DISABLE"] = "1"
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["TQDM_DISABLE"] = "1"  # kernels inherit it
     ModifiedNotebookClient.kernel_manager_class = _EncryptedKernels
     # Printed text arrives in pieces. MyST-NB's own way of joining them repeats some in a download.
     ModifiedNotebookClient.coalesce_streams = True
-    app.connect("config-inited", _link_repository)
+    app.connect("config-inited", _choose_buttons)
     app.connect("config-inited", _add_files, priority=400)  # before Sphinx converts the lists
-    app.connect("config-inited", _one_menu_button)
     app.connect("doctree-read", _unquote)
     for part in (annotations, downloads, folds, moved, numbering):
         part.connect(app)
 
 
-def _link_repository(app: Sphinx, config: Config) -> None:
+def _choose_buttons(app: Sphinx, config: Config) -> None:
     """Show the buttons that need the repository's address only when it is known."""
     options = config.html_theme_options
     address = options["repository_url"] = repository(options.get("repository_url", ""))
     options["use_repository_button"] = options["use_issues_button"] = bool(address)
+    options["navbar_persistent"] = []  # or the theme's script binds only a hidden menu button
     if not address:
         options["launch_buttons"] = {}
 
@@ -52,11 +50,6 @@ def _add_files(app: Sphinx, config: Config) -> None:
     config.html_static_path = [str(_STATIC), *config.html_static_path]
     for names, pattern in ((config.html_css_files, "*.css"), (config.html_js_files, "*.js")):
         names[:0] = sorted({file.name for file in _STATIC.glob(pattern)}.difference(names))
-
-
-def _one_menu_button(app: Sphinx, config: Config) -> None:
-    """Unless this is set, the theme adds a hidden menu button, and its script binds only that."""
-    config.html_theme_options["navbar_persistent"] = []
 
 
 def _unquote(app: Sphinx, doctree: nodes.document) -> None:

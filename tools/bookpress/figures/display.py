@@ -13,10 +13,9 @@ import matplotlib
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from bookpress.figures.drawing import INK, PAPER
 from bookpress.figures.files import Panels, figures_of, render
 from bookpress.figures.legibility import readable
-from bookpress.figures.style import STYLE
+from bookpress.figures.style import INK, PAPER, STYLE
 
 Bundle = dict[str, object]  # one output of a cell, by MIME type
 

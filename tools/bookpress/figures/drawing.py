@@ -1,100 +1,15 @@
-"""The book's colours, and the few shapes that its figures are made of."""
+"""The few shapes that the book's figures are made of."""
 
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb, to_rgba
-from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from numpy.typing import ArrayLike
 
-from bookpress.figures.style import STYLE, Panel
-from eqcheck.intervals import half_width
-
-# Hues that colour-blind readers can tell apart, at a lightness that suits both themes
-PALETTE = ("#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-GREY = "#868b93"
-INK = "#222832"
-PAPER = "#fffffe"
-
-
-def panel(*, size: tuple[float, float] = (3.6, 2.7), **settings: Any) -> Axes:
-    """Axes on a figure of their own, so that panels can wrap on a phone.
-
-    The book's style applies to this panel alone: Matplotlib's global settings do not change.
-
-    Parameters
-    ----------
-    size
-        The width and height, in inches.
-    **settings
-        For ``Axes.set``, such as ``xlabel`` or ``ylim``.
-
-    Returns
-    -------
-    Axes
-        Draw on it as usual, and pass it to :func:`show` or :func:`save`.
-
-    Examples
-    --------
-    >>> panel(xlabel="time").get_xlabel()
-    'time'
-    """
-    width, height = size
-    with_margins = (0.65 / width, 0.5 / height, 1 - 0.8 / width, 1 - 0.8 / height)
-    place = settings.pop("position", with_margins)  # a canvas may be too small to have margins
-    with matplotlib.rc_context(STYLE):
-        axes = Figure(size).add_axes(place, axes_class=Panel)
-        # Said outright, because more ticks are made whenever the limits change.
-        axes.tick_params(which="both", colors=INK, labelsize=STYLE["xtick.labelsize"])
-        axes.set(**settings)
-    return axes
-
-
-def panels(count: int, **settings: Any) -> list[Axes]:
-    """Several panels with the same settings.
-
-    Parameters
-    ----------
-    count
-        How many.
-    **settings
-        For :func:`panel`.
-
-    Returns
-    -------
-    list of Axes
-
-    Examples
-    --------
-    >>> from bookpress import figures as book
-    >>> left, right = book.panels(2, xlabel="time")
-    """
-    return [panel(**settings) for _ in range(count)]
-
-
-def canvas(width: float, height: float) -> Axes:
-    """A blank panel for a diagram.
-
-    Parameters
-    ----------
-    width, height
-        Its size in inches. Its coordinates are in inches too, from the bottom left.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> from bookpress import figures as book
-    >>> diagram = book.canvas(3, 1)
-    """
-    axes = panel(size=(width, height), position=(0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
-    axes.set_axis_off()
-    return axes
+from bookpress.figures.style import GREY, INK, PALETTE, PAPER
+from eqcheck.intervals import ANYWHERE, Range, half_width
 
 
 def box(
@@ -179,12 +94,7 @@ def label(axes: Axes, x: float, y: float, text: str, *, color: str = INK, **styl
 
 
 def band(
-    axes: Axes,
-    x: ArrayLike,
-    samples: ArrayLike,
-    *,
-    within: tuple[float, float] = (-np.inf, np.inf),
-    **style: Any,
+    axes: Axes, x: ArrayLike, samples: ArrayLike, *, within: Range = ANYWHERE, **style: Any
 ) -> None:
     """Draw the mean of several runs, in its 95% interval.
 

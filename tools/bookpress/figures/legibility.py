@@ -10,7 +10,7 @@ from matplotlib.collections import Collection
 from matplotlib.colors import to_hex, to_rgb, to_rgba_array
 from matplotlib.patches import Patch
 
-from bookpress.figures.drawing import INK, PAPER
+from bookpress.figures.style import INK, PAPER
 
 _CONTRAST = 4.5  # what WCAG 2.1 asks of text
 _PALE = 0.25  # the opacity of a fill that still counts as the page

@@ -6,9 +6,7 @@ from pathlib import Path
 from bookpress.notebooks import export
 from bookpress.notebooks.contents import Contents
 
-
-def main() -> None:
-    """The command."""
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         prog="python -m bookpress.notebooks",
         description="Write the book as Jupyter notebooks. A notebook that you have edited is kept.",
@@ -25,7 +23,3 @@ def main() -> None:
         print(f"Kept your edits in {file}. {advice}")
     front = next(iter(Contents(Path(arguments.book)).files))
     print(f"The notebooks are in {arguments.folder}. Start with {front}.ipynb.")
-
-
-if __name__ == "__main__":
-    main()

@@ -57,7 +57,7 @@ def notebook(contents: Contents, page: str, alone: bool = False) -> NotebookNode
             if drawn := [label for label in numbers if f'"{label}"' in cell.source]:
                 _add_anchors(cells, drawn)
             metadata = {**cell.metadata, **(_FOLDED if folded else {})}
-            cells.append(_code(warned(cell.source), metadata))
+            cells.append(v4.new_code_cell(warned(cell.source), metadata=metadata))
         else:
             for is_gate, blocks in groupby(converter.blocks(cell.source), GATE.__eq__):
                 cells += [] if is_gate else _text(list(blocks))
@@ -71,7 +71,7 @@ def notebook(contents: Contents, page: str, alone: bool = False) -> NotebookNode
         names = json.dumps(numbers, indent=4).replace("\n", "\n    ")
         own = contents.settings.setup.strip()
         setup = _SETUP.format(own=own, first_cell=digest(code[0]), numbers=names)
-        cells.insert(1, _code(setup, _FOLDED))
+        cells.insert(1, v4.new_code_cell(setup, metadata=_FOLDED))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # not random, so that the same page gives the same file
     cells.sort(key=lambda cell: "solution" in cell.metadata)
@@ -143,13 +143,10 @@ def _computed(block: str) -> Cell:
     between = pieces[::2]
     # The checks look for the passage's formulas under "prose".
     metadata = {**_FOLDED, "prose": "…".join(between), "between": between}
-    cell = _code(f"# Text, with computed numbers\nbook.prose(\n{call})", metadata)
+    code = f"# Text, with computed numbers\nbook.prose(\n{call})"
+    cell = v4.new_code_cell(code, metadata=metadata)
     fill(cell, iter("…" * len(between)))
     return cell
-
-
-def _code(source: str, metadata: dict[str, Any]) -> Cell:
-    return v4.new_code_cell(source, metadata=metadata)
 
 
 def _how_to_install(contents: Contents, code: str) -> str:

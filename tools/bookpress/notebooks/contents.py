@@ -186,9 +186,8 @@ def _site(repository: str) -> str:
     return f"https://{host}" if found[2].lower() == host else f"https://{host}/{found[2]}"
 
 
-def _read(file: Path) -> dict[str, Any]:
-    settings: dict[str, Any] = yaml.safe_load(file.read_text("utf-8"))
-    return settings
+def _read(file: Path) -> Any:
+    return yaml.safe_load(file.read_text("utf-8"))
 
 
 def _pages(toc: dict[str, Any]) -> list[tuple[str, int | None]]:
