@@ -1,6 +1,6 @@
 title: Systematicity
 author: The Systematicity authors
-copyright: "2026"
+copyright: "2026–2027"
 
 repository:
   # The repository's address, such as https://github.com/OWNER/NAME. A build on GitHub finds it

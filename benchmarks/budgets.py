@@ -19,15 +19,9 @@ from eqcheck.source import CHAPTER_VARIABLE
 ROOT = Path(__file__).parents[1]
 
 # The budgets
-BUILD_SECONDS = 480
-REBUILD_SECONDS = 25  # beyond the time of the chapter that was edited
-CHAPTER_SECONDS = {  # of CPU
-    "tour": 15,
-    "optimizers": 90,
-    "language-models": 90,
-    "random-starts": 90,
-    "culture": 90,
-}
+BUILD_SECONDS = 420
+PAGE_SECONDS = 15  # for `make page`, beyond the time of that chapter
+CHAPTER_SECONDS = 90  # of CPU
 CHAPTER_GIGABYTES = 1.5
 PAGE_MEGABYTES = 3
 
@@ -52,7 +46,7 @@ def watch(build: psutil.Process, costs: dict[str, Cost]) -> None:
         costs[chapter].gigabytes = max(costs[chapter].gigabytes, size)
 
 
-def build(folder: Path) -> tuple[float, dict[str, Cost], str]:
+def build(folder: Path, page: str = "") -> tuple[float, dict[str, Cost], str]:
     """The seconds that a build takes, the cost of each chapter that it runs, and its log."""
     program, log = Path(sys.executable).with_name("jupyter-book"), folder / "build.log"
     costs: dict[str, Cost] = defaultdict(Cost)
@@ -62,7 +56,7 @@ def build(folder: Path) -> tuple[float, dict[str, Cost], str]:
             [program, "build", "-W", "--keep-going", folder],
             stdout=file,
             stderr=subprocess.STDOUT,
-            env=os.environ | {"SYSTEMATICITY_JOBS": "2"},
+            env=os.environ | {"SYSTEMATICITY_JOBS": "2", "BOOKPRESS_PAGE": page},
         )
         while process.poll() is None:
             watch(process, costs)
@@ -73,9 +67,9 @@ def build(folder: Path) -> tuple[float, dict[str, Cost], str]:
     return seconds, costs, text
 
 
-def against(value: float, budget: float | None, unit: str) -> str:
-    """A measurement, with its budget if it has one."""
-    verdict = "" if budget is None else f" ({'OVER' if value > budget else 'of'} {budget:g})"
+def against(value: float, budget: float, unit: str) -> str:
+    """A measurement, with its budget."""
+    verdict = f" ({'OVER' if value > budget else 'of'} {budget:g})"
     return f"{value:6.3g} {unit}{verdict:11}"
 
 
@@ -85,7 +79,7 @@ def report_builds(folder: Path, edited: str = "spectrum") -> None:
         page = folder / "_build" / "html" / "book" / f"{chapter}.html"
         print(
             f"{chapter:26}",
-            against(sum(cost.seconds.values()), CHAPTER_SECONDS.get(chapter), "s of CPU"),
+            against(sum(cost.seconds.values()), CHAPTER_SECONDS, "s of CPU"),
             against(cost.gigabytes, CHAPTER_GIGABYTES, "GB"),
             against(page.stat().st_size / 1e6, PAGE_MEGABYTES, "MB of page"),
         )
@@ -93,9 +87,9 @@ def report_builds(folder: Path, edited: str = "spectrum") -> None:
 
     with (folder / "book" / f"{edited}.md").open("a", encoding="utf-8") as chapter:
         chapter.write("\nAn edit.\n")
-    seconds, _, log = build(folder)
+    seconds, _, log = build(folder, edited)
     (own,) = re.findall(rf"book/{edited}, (\d+) s", log)
-    print("Rebuild, beyond the edited chapter:", against(seconds - int(own), REBUILD_SECONDS, "s"))
+    print("One page, beyond its chapter's time:", against(seconds - int(own), PAGE_SECONDS, "s"))
 
 
 def main() -> None:
