@@ -38,7 +38,7 @@ PLANS: dict[str, list[Job]] = {
         *[("dense", 1, WIDE), ("split", 1, WIDE), ("dense", 2, WIDE)],
     ],
 }
-STAGES = 20, 50, 100, 150, 200, 250  # the epochs at which the weights are kept, beside the last
+STAGES = 20, 50, 100, 150, 200, 250, 300  # the epochs whose weights are kept, for cmnist_census.py
 
 
 def checkpoint(folder: Path, job: Job) -> Path:
@@ -54,7 +54,7 @@ def train(folder: Path, mnist: str, job: Job) -> None:
     with threadpool_limits(1):
         for epoch in STAGES:
             stage = path.with_name(f"{path.stem}-epoch{epoch}.npz")
-            if epoch < preset.epochs and not stage.exists():
+            if epoch <= preset.epochs and not stage.exists():
                 run(replace(preset, epochs=epoch))
                 shutil.copy(path, stage)
         run(preset)

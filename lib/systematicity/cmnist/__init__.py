@@ -19,7 +19,7 @@ from systematicity.cmnist.networks import Network
 from systematicity.cmnist.presets import PRESETS, Preset
 from systematicity.cmnist.runs import Run, load_run
 from systematicity.cmnist.scores import Score, evaluate
-from systematicity.cmnist.shipped import StoredRuns, load_stored
+from systematicity.cmnist.shipped import StoredRuns, load_stored, stored_census
 from systematicity.cmnist.task import Task, Triples, compose
 from systematicity.cmnist.training import train
 
@@ -40,5 +40,6 @@ __all__ = [
     "load_digits",
     "load_run",
     "load_stored",
+    "stored_census",
     "train",
 ]

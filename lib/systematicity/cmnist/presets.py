@@ -16,9 +16,10 @@ class Preset:
     """Every setting of an experiment. The defaults are the ``paper`` preset.
 
     They follow Appendix G of Jarvis et al. (2021) and, where it is silent, the code of their later
-    paper (the repository CAandL-Lab/iterated_learning). That code keeps one set of triples and one
-    start for all its runs, and scores 1,028 random images in each epoch. Here each seed has its own
-    triples and start, and the scored images stay the same.
+    papers (the repositories raillab/specialization_of_neural_modules and
+    CAandL-Lab/iterated_learning). That code keeps one set of triples and one start for all its
+    runs, and scores 1,028 random images in each epoch. Here each seed has its own triples and
+    start, and the scored images stay the same.
 
     Examples
     --------

@@ -13,6 +13,7 @@ from systematicity.cmnist.runs import Run
 from systematicity.cmnist.scores import Score
 
 SHIPPED = {name: Path(__file__).with_name(f"{name}.json") for name in ("long", "wide", "paper")}
+CENSUS = Path(__file__).with_name("census.json")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class StoredRuns:
 
 
 def load_stored(path: PathLike | None = None, *, preset: str = "long") -> StoredRuns:
-    """Open the stored runs of a preset, which :doc:`/book/compositional-mnist` draws.
+    """Open the stored runs of a preset. :doc:`/book/compositional-mnist` draws the paper's.
 
     Parameters
     ----------
@@ -84,6 +85,31 @@ def load_stored(path: PathLike | None = None, *, preset: str = "long") -> Stored
         stored = read_stored(file)
         *runs, replay = (_run(row, stored.settings) for row in stored.runs)
     return StoredRuns(stored.command, stored.hardware, tuple(runs), replay)
+
+
+def stored_census() -> Stored:
+    """What the digit head's features answer to, at stages of the stored ``paper`` runs.
+
+    Returns
+    -------
+    Stored
+        ``.runs`` has a mapping for each ``"architecture"``, ``"seed"`` and ``"epoch"``. Its
+        ``"histogram"`` sorts the features by the number of training images that turn them on, in
+        the bins ``.settings["edges"]``. Among those that are ever on, ``"median"`` is the median
+        of that number, and ``"one_number"`` the median share of a feature's activity that comes
+        from its favourite number. The digits' relative training ``"error"`` becomes
+        ``"without_rare"`` when features with fewer than ``.settings["rare"]`` images are silenced.
+        At epochs 20 and 300, ``"refitted"`` is their test error with the best ridge readout, and
+        ``"own_number"`` the share of test images whose most active feature favours their number.
+        The row of epoch 0 is a short example on the bundled digits, which the tests make again.
+
+    Examples
+    --------
+    >>> from systematicity import cmnist
+    >>> sorted({row["epoch"] for row in cmnist.stored_census().runs})
+    [0, 20, 50, 100, 150, 200, 250, 300]
+    """
+    return read_stored(CENSUS)
 
 
 def _run(row: Mapping[str, Any], settings: Mapping[str, Any]) -> Run:

@@ -1,0 +1,107 @@
+"""Make the stored census of features: python benchmarks/cmnist_census.py --mnist FOLDER
+
+It looks inside the weights that cmnist_runs.py kept at each stage of the paper's runs, with the
+chapter's cells that are tagged ``stored-model``. Stages that the file holds already stay.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import numpy as np
+
+from systematicity import cmnist
+from systematicity._runs.stored import complete
+from systematicity.cmnist import shipped, spectra
+from systematicity.cmnist.scores import SILENT
+
+CHAPTER = Path(__file__).parents[1] / "book" / "compositional-mnist.md"
+COMMAND = "python benchmarks/cmnist_census.py --mnist MNIST"
+PAPER = cmnist.PRESETS["paper"]
+EDGES = [0, *(2**power for power in range(16))]  # of the histogram, in images
+REFITTED = 20, PAPER.epochs  # a refit takes longer than all the rest, so few stages have one
+#: An untrained network on a few of the bundled digits, which the tests examine again
+REPLAY = {"architecture": "dense", "seed": 0, "epoch": 0}
+
+Array = np.typing.NDArray[np.float32]
+
+
+def chapter_code() -> dict[str, Any]:
+    """The names that the chapter's tagged cells define."""
+    names: dict[str, Any] = {"np": np}
+    for cell in jupytext.read(CHAPTER).cells:
+        if "stored-model" in cell.metadata.get("tags", ()):
+            exec(cell.source, names)
+    return names
+
+
+CODE = chapter_code()
+
+
+def features_of(network: cmnist.Network, triples: cmnist.Triples) -> Array:
+    """What the digit head reads, as [image, feature]. Spectra find it four times as fast."""
+    stack, rows = spectra.stacks(network)[0], []
+    for images in np.split(triples.images, range(32, len(triples.images), 32)):
+        stack.respond(images)
+        features = stack.features.T
+        rows.append(np.where(features > features.max() * SILENT, features, 0))
+    return np.concatenate(rows)
+
+
+def examine(network: cmnist.Network, task: cmnist.Task, *, refit: bool) -> dict[str, Any]:
+    features, readout = features_of(network, task.train), network.readouts[0]
+    weights, bias = readout.weight.detach().numpy()[:30], readout.bias.detach().numpy()[:30]
+    counts, error, without_rare = CODE["census"](features, weights, bias, task.train)
+    by_number = np.array([features[task.train.numbers == n].sum(axis=0) for n in range(1000)])
+    live = by_number[:, counts > 0]
+    row = {
+        "histogram": np.histogram(counts, EDGES)[0],
+        "median": np.median(counts[counts > 0]),
+        "one_number": np.median(live.max(axis=0) / live.sum(axis=0)),
+        "error": error,
+        "without_rare": without_rare,
+    }
+    if refit:
+        new = features_of(network, task.test)
+        looked_up = by_number.argmax(axis=0)[new.argmax(axis=1)]
+        row["own_number"] = np.mean(looked_up == task.test.numbers)
+        row["refitted"] = CODE["refitted_error"](features, new, task)
+    return row
+
+
+def replay() -> dict[str, Any]:
+    few = replace(PAPER, train_triples=200, test_triples=1, readout_scale=1)
+    return examine(cmnist.Network("dense", few), cmnist.compose(few), refit=False)
+
+
+def score(files: dict[tuple, Path], mnist: str, **job: Any) -> dict[str, Any]:
+    if job == REPLAY:
+        return replay()
+    run = cmnist.load_run(files[tuple(job.values())])
+    task = cmnist.compose(run.preset, seed=run.seed, digits=cmnist.load_digits(mnist))
+    return examine(run.network, task, refit=job["epoch"] in REFITTED)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--mnist", metavar="FOLDER", required=True, help="full MNIST")
+    parser.add_argument("--out", metavar="FOLDER", type=Path, default="cmnist-runs")
+    options = parser.parse_args(arguments)
+
+    files = {}
+    for file in (options.out / "paper").glob("*-epoch*.npz"):
+        run = cmnist.load_run(file)
+        files[run.architecture, run.seed, len(run.train.error) - 1] = file
+    stored = [REPLAY, *(cmnist.stored_census().runs if shipped.CENSUS.exists() else ())]
+    stages = {*files, *(tuple(row[name] for name in REPLAY) for row in stored)}
+    plan = [dict(zip(REPLAY, stage, strict=True)) for stage in sorted(stages)]
+    settings = {"edges": EDGES, "rare": CODE["RARE"]}
+    job = partial(score, files, options.mnist)
+    complete(shipped.CENSUS, job, plan, command=COMMAND, settings=settings)
+
+
+if __name__ == "__main__":
+    main()
