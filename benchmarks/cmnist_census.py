@@ -42,7 +42,7 @@ CODE = chapter_code()
 
 
 def features_of(network: cmnist.Network, triples: cmnist.Triples) -> Array:
-    """What the digit head reads, as [image, feature]. Spectra find it four times as fast."""
+    """What the digit head reads, as [image, feature]. Spectra find it sooner than torch."""
     stack, rows = spectra.stacks(network)[0], []
     for images in np.split(triples.images, range(32, len(triples.images), 32)):
         stack.respond(images)
