@@ -10,15 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jupytext
 import numpy as np
+from chapter_cells import stored_code
 
 from systematicity import cmnist
 from systematicity._runs.stored import complete
 from systematicity.cmnist import shipped, spectra
 from systematicity.cmnist.scores import SILENT
 
-CHAPTER = Path(__file__).parents[1] / "book" / "compositional-mnist.md"
+CODE = stored_code("compositional-mnist", np=np)
 COMMAND = "python benchmarks/cmnist_census.py --mnist MNIST"
 PAPER = cmnist.PRESETS["paper"]
 EDGES = [0, *(2**power for power in range(16))]  # of the histogram, in images
@@ -27,18 +27,6 @@ REFITTED = 20, PAPER.epochs  # a refit takes longer than all the rest, so few st
 REPLAY = {"architecture": "dense", "seed": 0, "epoch": 0}
 
 Array = np.typing.NDArray[np.float32]
-
-
-def chapter_code() -> dict[str, Any]:
-    """The names that the chapter's tagged cells define."""
-    names: dict[str, Any] = {"np": np}
-    for cell in jupytext.read(CHAPTER).cells:
-        if "stored-model" in cell.metadata.get("tags", ()):
-            exec(cell.source, names)
-    return names
-
-
-CODE = chapter_code()
 
 
 def features_of(network: cmnist.Network, triples: cmnist.Triples) -> Array:

@@ -11,16 +11,14 @@ import argparse
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import product
-from pathlib import Path
 from typing import Any
 
-import jupytext
+from chapter_cells import stored_code
 
 from systematicity._runs.stored import Row, complete
 from systematicity.language_models import Pretrained
 from systematicity.language_models.stored import FILES
 
-CHAPTER = Path(__file__).parents[1] / "book" / "language-models.md"
 REVISIONS = {
     "distilbert/distilgpt2": "2290a62682d06624634c1f46a6ad5be0f47f38aa",
     "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
@@ -28,18 +26,7 @@ REVISIONS = {
 }
 PROMPTS = {"base": 32, "natural": 64}  # and 24 for the others. It takes many to show a tie.
 TRAINING = {"trials": 24, "seed": 1}
-
-
-def chapter_code() -> dict[str, Any]:
-    """Everything that the chapter's tagged cells define."""
-    names: dict[str, Any] = {"__name__": "__main__"}
-    for cell in jupytext.read(CHAPTER).cells:
-        if "stored-model" in cell.metadata.get("tags", ()):
-            exec(cell.source, names)
-    return names
-
-
-CODE = chapter_code()
+CODE = stored_code("language-models")
 PLANS = {
     "trained": [
         *(

@@ -7,19 +7,17 @@ the trainer has changed, which shows in a short run of each model, delete the fi
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import jupytext
 import numpy as np
 import torch
+from chapter_cells import stored_code
 from torch import Tensor, nn
 
 from systematicity import scan
 from systematicity._runs.stored import complete
 from systematicity.scan.stored import FILES
 
-CHAPTER = Path(__file__).parents[1] / "book" / "scan.md"
 COMMAND = "python benchmarks/scan_runs.py"
 SHORT_STEPS = 12
 # A loss near 2 is good to about 1e-6 in single precision, which each processor rounds in its own
@@ -55,17 +53,7 @@ PLANS = {
     ],
 }
 
-
-def chapter_code() -> dict[str, Any]:
-    """The names that the chapter's tagged cells define."""
-    names: dict[str, Any] = {"nn": nn, "partial": partial, "scan": scan, "torch": torch}
-    for cell in jupytext.read(CHAPTER).cells:
-        if "stored-model" in cell.metadata.get("tags", ()):
-            exec(cell.source, names)
-    return names
-
-
-CODE = chapter_code()
+CODE = stored_code("scan", nn=nn, partial=partial, scan=scan, torch=torch)
 MODELS: dict[str, tuple[Callable[..., nn.Module], int]] = CODE["MODELS"]
 
 

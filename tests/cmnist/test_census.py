@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from cmnist_runs import STAGES
 
 from systematicity import cmnist
 from systematicity.cmnist import shipped
@@ -54,7 +55,7 @@ def test_every_stage_of_every_stored_run_has_its_census():
     assert stages == {
         (run.architecture, run.seed, epoch)
         for run in cmnist.load_stored(preset="paper").runs
-        for epoch in (20, 50, 100, 150, 200, 250, 300)
+        for epoch in STAGES
         if epoch <= run.preset.epochs
     }
 

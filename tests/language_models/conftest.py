@@ -2,6 +2,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from chapter_cells import stored_code
 
 
 @pytest.fixture(scope="session")
@@ -11,5 +12,5 @@ def maker():
 
 
 @pytest.fixture(scope="session")
-def chapter(maker):
-    return maker["chapter_code"]()
+def chapter():
+    return stored_code("language-models")

@@ -6,6 +6,7 @@ from collections import Counter
 import jupytext
 import numpy as np
 import pytest
+from chapter_cells import BOOK, stored_code
 
 from systematicity import book, language_models
 
@@ -110,12 +111,12 @@ def test_a_setting_that_cannot_be_served_is_refused_by_name(chapter, change, cau
         write(chapter, **change)
 
 
-def test_a_live_model_joins_the_table_and_the_figure(maker, monkeypatch, capsys):
+def test_a_live_model_joins_the_table_and_the_figure(monkeypatch, capsys):
     figures = {}
     monkeypatch.setattr(language_models, "Pretrained", Reader)
     monkeypatch.setattr(book, "show", lambda *panels, label, **_: figures.update({label: panels}))
-    names = maker["chapter_code"]() | {"MODEL": "a reader"}
-    for cell in jupytext.read(maker["CHAPTER"]).cells:
+    names = stored_code("language-models") | {"MODEL": "a reader"}
+    for cell in jupytext.read(BOOK / "language-models.md").cells:
         slow = re.match("# Check|def without_order", cell.source)  # these train, or only check
         if "## Exercises" in cell.source:
             break
