@@ -40,28 +40,25 @@ def features_of(network: cmnist.Network, triples: cmnist.Triples) -> Array:
 
 
 def examine(network: cmnist.Network, task: cmnist.Task, *, refit: bool) -> dict[str, Any]:
-    features, readout = features_of(network, task.train), network.readouts[0]
-    weights, bias = readout.weight.detach().numpy()[:30], readout.bias.detach().numpy()[:30]
-    counts, error, without_rare = CODE["census"](features, weights, bias, task.train)
-    by_number = np.array([features[task.train.numbers == n].sum(axis=0) for n in range(1000)])
-    live = by_number[:, counts > 0]
+    features = features_of(network, task.train)
+    weights = network.readouts[0].weight.detach().numpy()[:30].T
+    counts, favourites, spells_it = CODE["census"](features, weights, task.train)
+    own, live = task.train.numbers[:, None] == favourites, counts > 0
     row = {
         "histogram": np.histogram(counts, EDGES)[0],
-        "median": np.median(counts[counts > 0]),
-        "one_number": np.median(live.max(axis=0) / live.sum(axis=0)),
-        "error": error,
-        "without_rare": without_rare,
+        "median": np.median(counts[live]),
+        "one_number": np.median(features.sum(axis=0, where=own)[live] / features.sum(axis=0)[live]),
+        "spelled": spells_it[live].mean(),
     }
     if refit:
         new = features_of(network, task.test)
-        looked_up = by_number.argmax(axis=0)[new.argmax(axis=1)]
-        row["own_number"] = np.mean(looked_up == task.test.numbers)
+        row["own_number"] = np.mean(favourites[new.argmax(axis=1)] == task.test.numbers)
         row["refitted"] = CODE["refitted_error"](features, new, task)
     return row
 
 
 def replay() -> dict[str, Any]:
-    few = replace(PAPER, train_triples=200, test_triples=1, readout_scale=1)
+    few = replace(PAPER, train_triples=200, test_triples=1)
     return examine(cmnist.Network("dense", few), cmnist.compose(few), refit=False)
 
 
@@ -86,9 +83,8 @@ def main(arguments: list[str] | None = None) -> None:
     stored = [REPLAY, *(cmnist.stored_census().runs if shipped.CENSUS.exists() else ())]
     stages = {*files, *(tuple(row[name] for name in REPLAY) for row in stored)}
     plan = [dict(zip(REPLAY, stage, strict=True)) for stage in sorted(stages)]
-    settings = {"edges": EDGES, "rare": CODE["RARE"]}
     job = partial(score, files, options.mnist)
-    complete(shipped.CENSUS, job, plan, command=COMMAND, settings=settings)
+    complete(shipped.CENSUS, job, plan, command=COMMAND, settings={"edges": EDGES})
 
 
 if __name__ == "__main__":

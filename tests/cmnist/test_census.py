@@ -25,9 +25,8 @@ def script():
 def test_todays_code_still_gives_the_short_census(script):
     then, now = cmnist.stored_census().runs[0], script["replay"]()
     assert then["epoch"] == 0
-    assert abs(then["without_rare"] / then["error"] - 1) > 10 * ROUND_OFF
-    for name in "error", "without_rare", "one_number":
-        assert now[name] == pytest.approx(then[name], rel=10 * ROUND_OFF)
+    assert now["one_number"] == pytest.approx(then["one_number"], rel=10 * ROUND_OFF)
+    assert now["spelled"] == pytest.approx(then["spelled"], rel=10 * ROUND_OFF)
     # Round-off may turn a feature on for one image more or less, which can change its bin.
     assert np.abs(now["histogram"] - then["histogram"]).sum() <= then["histogram"].sum() / 1000
 
@@ -44,10 +43,13 @@ def test_the_census_finds_a_planted_table_and_a_planted_rule(script):
     numbers = np.arange(2000) % 1000
     data = cmnist.Triples(np.zeros((2000, 1, 1), np.float32), numbers)
     digits, table = data.targets(1)[:, :30], np.eye(1000)[numbers]
-    counts, error, without_rare = script["CODE"]["census"](digits, np.eye(30), 0, data)
-    assert (set(counts), error, without_rare) == ({200}, 0, 0)
-    counts, error, without_rare = script["CODE"]["census"](table, digits[:1000].T, 0, data)
-    assert (set(counts), error, without_rare) == ({2}, 0, 1)
+    census = script["CODE"]["census"]
+    counts, _, spells_it = census(digits, np.eye(30), data)
+    assert (set(counts), spells_it.any()) == ({200}, False)
+    counts, favourites, spells_it = census(table, digits[:1000], data)
+    assert (set(counts), list(favourites), spells_it.all()) == ({2}, list(range(1000)), True)
+    one_digit_off = digits[(np.arange(1000) + 100) % 1000]
+    assert not census(table, one_digit_off, data)[2].any()
 
 
 def test_every_stage_of_every_stored_run_has_its_census():

@@ -97,10 +97,10 @@ def stored_census() -> Stored:
         ``"histogram"`` sorts the features by the number of training images that turn them on, in
         the bins ``.settings["edges"]``. Among those that are ever on, ``"median"`` is the median
         of that number, and ``"one_number"`` the median share of a feature's activity that comes
-        from its favourite number. The digits' relative training ``"error"`` becomes
-        ``"without_rare"`` when features with fewer than ``.settings["rare"]`` images are silenced.
-        At epochs 20 and 300, ``"refitted"`` is their test error with the best ridge readout, and
-        ``"own_number"`` the share of test images whose most active feature favours their number.
+        from its favourite number, which is that of the image that turns it on most. ``"spelled"``
+        is the share of them whose three largest weights to the digit head spell that number.
+        At epochs 20 and 300, ``"refitted"`` is the digits' test error with the best ridge readout,
+        and ``"own_number"`` the share of test images whose most active feature favours theirs.
         The row of epoch 0 is a short example on the bundled digits, which the tests make again.
 
     Examples
