@@ -1,7 +1,8 @@
 """Make the stored census of features: python benchmarks/cmnist_census.py --mnist FOLDER
 
 It looks inside the weights that cmnist_runs.py kept at each stage of the paper's runs, with the
-chapter's cells that are tagged ``stored-model``. Stages that the file holds already stay.
+chapter's cells that are tagged ``stored-model``. Stages that the file holds already stay. A run is
+left out until it has finished, since one that has to begin again may take another path.
 """
 
 import argparse
@@ -76,10 +77,12 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--out", metavar="FOLDER", type=Path, default="cmnist-runs")
     options = parser.parse_args(arguments)
 
-    files = {}
+    runs, files = cmnist.load_stored(preset="paper").runs, {}
+    finished = {(run.architecture, run.seed) for run in runs if run.preset == PAPER}
     for file in (options.out / "paper").glob("*-epoch*.npz"):
         run = cmnist.load_run(file)
-        files[run.architecture, run.seed, len(run.train.error) - 1] = file
+        if (run.architecture, run.seed) in finished:
+            files[run.architecture, run.seed, len(run.train.error) - 1] = file
     stored = [REPLAY, *(cmnist.stored_census().runs if shipped.CENSUS.exists() else ())]
     stages = {*files, *(tuple(row[name] for name in REPLAY) for row in stored)}
     plan = [dict(zip(REPLAY, stage, strict=True)) for stage in sorted(stages)]

@@ -52,13 +52,13 @@ def test_the_census_finds_a_planted_table_and_a_planted_rule(script):
     assert not census(table, one_digit_off, data)[2].any()
 
 
-def test_every_stage_of_every_stored_run_has_its_census():
+def test_every_stage_of_every_finished_run_has_its_census():
     stages = {(x["architecture"], x["seed"], x["epoch"]) for x in cmnist.stored_census().runs[1:]}
     assert stages == {
         (run.architecture, run.seed, epoch)
         for run in cmnist.load_stored(preset="paper").runs
         for epoch in STAGES
-        if epoch <= run.preset.epochs
+        if run.preset == cmnist.PRESETS["paper"]
     }
 
 
@@ -68,6 +68,8 @@ def test_the_script_adds_a_stage_and_keeps_those_whose_weights_are_gone(
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(shipped, "CENSUS", tmp_path / "census.json")
     few = replace(cmnist.PRESETS["paper"], train_triples=16, test_triples=4, filters=2)
+    unfinished = Path("cmnist-runs", "paper", "other-epoch1.npz")
+    cmnist.train("dense", replace(few, epochs=1), seed=99, digits=digits, checkpoint=unfinished)
     for epochs in 1, 20:
         file = Path("cmnist-runs", "paper", f"run-epoch{epochs}.npz")
         run = cmnist.train("dense", replace(few, epochs=epochs), digits=digits, checkpoint=file)

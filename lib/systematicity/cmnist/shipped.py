@@ -88,7 +88,7 @@ def load_stored(path: PathLike | None = None, *, preset: str = "long") -> Stored
 
 
 def stored_census() -> Stored:
-    """What the digit head's features answer to, at stages of the stored ``paper`` runs.
+    """What the digit head's features answer to, at stages of the finished ``paper`` runs.
 
     Returns
     -------
