@@ -25,7 +25,7 @@ Array = NDArray[np.float32]
 Rule = Callable[[nn.Parameter, Any, Array], Array]
 
 LARGE = 25  # pixels in a kernel, from which the transforms cost less than they save
-BLOCK = 64  # rows of the readout that stay in the processor's cache while they are used
+BLOCK = 66_000  # weights of the readout that stay in the processor's cache while they are used
 
 
 def suits(network: Network) -> bool:
@@ -128,7 +128,8 @@ class Stack:
         self.features = activity[-1].transpose(3, 1, 0, 2).reshape(-1, len(images))
         # Most features fall silent in training, and without momentum their rows then stand still.
         used = np.flatnonzero(self.features.any(axis=1) | bool(self.preset.momentum))
-        self.blocks = np.split(used, range(BLOCK, len(used), BLOCK))
+        size = BLOCK // self.readout.out_features
+        self.blocks = np.split(used, range(size, len(used), size))
         outputs = sum(self.features[rows].T @ self.weight[rows] for rows in self.blocks)
         bias = 0 if self.readout.bias is None else _reversed(self.readout.bias)
         return activity[1:], np.asarray(outputs + bias)
