@@ -57,6 +57,12 @@ def test_the_stored_runs_are_those_of_the_scripts_plan(preset):
     assert stored.replay.preset == script["replay_of"](preset)
 
 
+@pytest.mark.parametrize("architecture", ["dense", "split"])
+def test_two_seeds_of_each_of_the_papers_networks_have_finished(architecture):
+    runs = cmnist.load_stored(preset="paper").select(architecture)
+    assert len({run.seed for run in runs if run.preset == cmnist.PRESETS["paper"]}) >= 2
+
+
 def test_the_step_of_the_wide_preset_keeps_the_dense_network_alive():
     runs = [run for run in cmnist.load_stored(preset="wide").select("dense") if run.preset == WIDE]
     assert len(runs) == 2
